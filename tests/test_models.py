@@ -17,6 +17,7 @@ from covidlib.models.bayes import bayesian_search
 from covidlib.models.gram import CrossValidation, Machines, coding_matrix
 from covidlib.models.perceptron import cross_entropy, nguyen_widrow
 from covidlib.models.scg import scaled_conjugate_gradient
+from covidlib.models.smo import smo
 from covidlib.selection import NCA, RFINCA, ACOSelector, PSOSelector, RandomSubset, ReliefF
 
 X, y = make_classification(150, 30, n_informative=6, flip_y=0.1, random_state=0)
@@ -83,9 +84,24 @@ def test_svm_equals_scikit_learn(ours, theirs):
 def test_one_against_all_has_scikit_learns_margins():
     flowers, species = load_iris(return_X_y=True)
     kernel = flowers @ flowers.T
-    duals, intercepts = Machines(kernel, species).solve(coding_matrix(3, "one_vs_all"), 0.5)
+    duals, intercepts, margins = Machines(kernel, species).solve(
+        coding_matrix(3, "one_vs_all"), 0.5
+    )
     theirs = OneVsRestClassifier(SVC(kernel="linear", C=0.5)).fit(flowers, species)
-    assert kernel @ duals + intercepts == pytest.approx(theirs.decision_function(flowers), abs=0.02)
+    assert margins == pytest.approx(kernel @ duals + intercepts)
+    assert margins == pytest.approx(theirs.decision_function(flowers), abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_solver_equals_libsvm_on_random_problems_and_ignores_rows_left_out(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(rng.integers(10, 150), rng.integers(1, 40)))
+    rows[-1] = rows[-2]  # one picture twice, perhaps under two labels
+    sides, C = np.r_[-1, 1, rng.integers(-1, 2, len(rows) - 2)], 10 ** rng.uniform(-4, 1)
+    theirs = SVC(kernel="linear", C=C).fit(rows[sides != 0], sides[sides != 0])
+    duals, _, margins = smo(rows @ rows.T, sides, C)
+    assert not duals[sides == 0].any()
+    assert margins == pytest.approx(theirs.decision_function(rows), rel=0.02, abs=0.02)
 
 
 def test_shared_gram_matrix_gives_scikit_learns_errors_in_any_order():

@@ -10,6 +10,7 @@ from covidlib.evaluation.overlap import box_iou, dice
 from covidlib.hardware import resolve_device
 from covidlib.imaging.thresholds import bounding_box
 from covidlib.models import AlexNet, DCCNet, SegNet, SmallCNN, TinyYOLO, training
+from covidlib.models.conv_pool import ConvPool
 from covidlib.models.dropout import Dropout
 from covidlib.models.pooling import MaxPool
 from covidlib.models.segnet import _unpooled
@@ -22,7 +23,7 @@ def noise(n=40, size=48, classes=2):
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("relu", [False, True])
-@pytest.mark.parametrize("shape", [(2, 8, 7, 9), (1, 4, 2, 2), (3, 96, 24, 24), (2, 3, 6, 6)])
+@pytest.mark.parametrize("shape", [(2, 16, 7, 9), (1, 32, 2, 2), (3, 96, 24, 24), (2, 3, 6, 6)])
 def test_pooling_equals_torch_ties_included(dtype, relu, shape):
     torch.manual_seed(0)
     x = (torch.randint(-4, 4, shape) / 3).to(dtype).requires_grad_()
@@ -31,6 +32,26 @@ def test_pooling_equals_torch_ties_included(dtype, relu, shape):
     incoming = torch.randn_like(theirs)
     assert torch.equal(ours, theirs)
     assert torch.equal(*(torch.autograd.grad(out, x, incoming)[0] for out in (ours, theirs)))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("layer", [(1, 16), (1, 32), (16, 32), (64, 96), (3, 16)])
+def test_fused_convolution_and_pooling_equals_torch(layer, dtype):
+    """On small whole numbers, which both precisions multiply exactly and which often tie."""
+    torch.manual_seed(0)
+    fused = ConvPool(*layer)
+    for parameter in fused.parameters():
+        parameter.data = torch.randint_like(parameter, -1, 2)
+    x = torch.randint(-1, 2, (5, layer[0], 13, 18)).float().requires_grad_(layer[0] > 1)
+    with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
+        ours = fused(x)
+    theirs = nn.functional.max_pool2d(nn.Conv2d.forward(fused, x), 2).relu()
+    assert ours.dtype == dtype
+    assert torch.equal(ours.float(), theirs)
+    incoming, inputs = torch.randint_like(theirs, -1, 2), [*fused.parameters(), x]
+    inputs = [tensor for tensor in inputs if tensor.requires_grad]
+    slopes = (torch.autograd.grad(out.float(), inputs, incoming) for out in (ours, theirs))
+    assert all(map(torch.equal, *slopes))
 
 
 def test_unpooling_equals_torch():

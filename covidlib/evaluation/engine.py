@@ -19,6 +19,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import threadpool_limits
 
 from covidlib.cache import Costs, cached, charge_parallel, ledger
+from covidlib.decision import HighestScore, class_scores
 from covidlib.evaluation.flow import Flow, steps_of, summary_of
 from covidlib.evaluation.protocols import External, Parts, Protocol
 from covidlib.fingerprint import fingerprint
@@ -204,16 +205,14 @@ def _run_fold(
 
 def _predict(model: Any, flow: Flow, part: str) -> pd.DataFrame:
     X, known = flow.X[part], part in flow.rows
-    scores = (
-        model.predict_proba(X) if hasattr(model, "predict_proba") else model.decision_function(X)
-    )
-    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    scores = class_scores(model, X)
+    by_score = isinstance(model, HighestScore)
     return pd.DataFrame(
         {
             "part": part,
             "row": flow.rows[part] if known else np.arange(len(X)),
             "label": flow.y(part) if known else "",
-            "predicted": model.predict(X),
+            "predicted": model.classes_[scores.argmax(axis=1)] if by_score else model.predict(X),
             **{f"score_{label}": scores[:, i] for i, label in enumerate(model.classes_)},
         }
     )

@@ -6,14 +6,15 @@ from typing import Any, Self
 import numpy as np
 import torch
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin, TransformerMixin
+from sklearn.base import TransformerMixin
 from torch import Tensor, nn
 
+from covidlib.decision import HighestScore
 from covidlib.models.dropout import Dropout
 from covidlib.models.training import Network
 
 
-class ConvClassifier(ClassifierMixin, TransformerMixin, Network):
+class ConvClassifier(HighestScore, TransformerMixin, Network):
     """Base of CNNs that `predict` with their head, and `transform` images to what feeds it.
 
     Two classes get one sigmoid output, and more get a softmax.
@@ -45,9 +46,6 @@ class ConvClassifier(ClassifierMixin, TransformerMixin, Network):
     def probabilities(self, X: Any) -> np.ndarray:
         """Not named `predict_proba`: results keep the logits, which do not saturate into ties."""
         return softmax(_class_logits(torch.from_numpy(self._infer(X))).numpy(), axis=1)
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.probabilities(X).argmax(axis=1)]
 
     def _build(self) -> nn.Module:
         height, width, channels = self.image_shape_

@@ -3,8 +3,8 @@
 from torch import nn
 
 from covidlib.models.cnn import ConvClassifier
+from covidlib.models.conv_pool import ConvPool
 from covidlib.models.dropout import Dropout
-from covidlib.models.pooling import MaxPool
 
 
 class DCCNet(ConvClassifier):
@@ -25,7 +25,6 @@ class DCCNet(ConvClassifier):
     def _layers(self, channels: int) -> tuple[list[nn.Module], list[int], float]:
         layers: list[nn.Module] = []
         for width, dropout in zip((16, 32, 64, 96), self.dropout, strict=True):
-            # Pooling before the ReLU gives the same result on a quarter of the values.
-            layers += [nn.Conv2d(channels, width, 3), MaxPool(relu=True), Dropout(dropout)]
+            layers += [ConvPool(channels, width), Dropout(dropout)]
             channels = width
         return layers, [256], 0

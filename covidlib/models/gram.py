@@ -1,14 +1,13 @@
 """Support vector machines on a precomputed kernel, so that one Gram matrix serves every fit."""
 
-import warnings
 from itertools import combinations
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import SVC
+
+from covidlib.models.smo import smo
 
 CODINGS = ("one_vs_one", "one_vs_all")
-MAX_ITERATIONS = 1_000_000  # MATLAB's limit
+Solution = tuple[np.ndarray, float, np.ndarray]
 
 
 def coding_matrix(n_classes: int, coding: str) -> np.ndarray:
@@ -28,49 +27,40 @@ def decode(margins: np.ndarray, code: np.ndarray) -> np.ndarray:
 
 
 class Machines:
-    """The binary machines of one training set, at any C."""
+    """The binary machines of some rows of a kernel matrix, by default all, at any C."""
 
-    def __init__(self, kernel: np.ndarray, y: np.ndarray) -> None:
-        self.kernel, self.y = kernel, y
-        self._hard_margin: dict[bytes, tuple[np.ndarray, float]] = {}
+    def __init__(
+        self, kernel: np.ndarray, y: np.ndarray, training: np.ndarray | bool = True
+    ) -> None:
+        self.kernel, self.y, self.training = kernel, y, training
+        self._hard_margin: dict[bytes, Solution] = {}
 
-    def solve(self, code: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray]:
-        """Dual coefficients (rows × machines) and intercepts."""
-        duals, intercepts = zip(*(self._binary(sides, C) for sides in code), strict=True)
-        return np.column_stack(duals), np.array(intercepts)
+    def solve(self, code: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Dual coefficients (rows × machines), intercepts, and all rows' margins."""
+        duals, intercepts, margins = zip(*(self._binary(sides, C) for sides in code), strict=True)
+        return np.column_stack(duals), np.array(intercepts), np.column_stack(margins)
 
-    def _binary(self, sides: np.ndarray, C: float) -> tuple[np.ndarray, float]:
+    def _binary(self, sides: np.ndarray, C: float) -> Solution:
         # A solution that no bound constrains is the solution for every larger C.
         known = self._hard_margin.get(sides.tobytes())
         if known and np.abs(known[0]).max() <= C:
             return known
-        rows = np.flatnonzero(sides[self.y])
-        kernel = self.kernel if len(rows) == len(self.y) else self.kernel[rows][:, rows]
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            machine = SVC(kernel="precomputed", C=C, max_iter=MAX_ITERATIONS)
-            machine.fit(kernel, sides[self.y[rows]])
-        dual = np.zeros(len(self.y))
-        dual[rows[machine.support_]] = machine.dual_coef_[0]
-        if np.abs(dual).max() < C:
-            self._hard_margin[sides.tobytes()] = dual, machine.intercept_[0]
-        return dual, machine.intercept_[0]
+        solution = smo(self.kernel, sides[self.y] * self.training, float(C))
+        if np.abs(solution[0]).max() < C:
+            self._hard_margin[sides.tobytes()] = solution
+        return solution
 
 
 class CrossValidation:
     """The error of an SVM at any C and coding, over fixed folds of one kernel matrix."""
 
     def __init__(self, kernel: np.ndarray, y: np.ndarray, folds: np.ndarray) -> None:
-        self.y, self.folds = y, []
-        for fold in np.unique(folds):
-            held = folds == fold
-            columns = kernel[:, ~held]
-            self.folds.append(
-                (Machines(np.ascontiguousarray(columns[~held]), y[~held]), columns[held], y[held])
-            )
+        self.y = y
+        self.folds = [(Machines(kernel, y, folds != f), folds == f) for f in np.unique(folds)]
 
     def error(self, C: float, coding: str = "one_vs_one") -> float:
         code, wrong = coding_matrix(self.y.max() + 1, coding), 0
-        for machines, kernel, truth in self.folds:
-            duals, intercepts = machines.solve(code, C)
-            wrong += (decode(kernel @ duals + intercepts, code).argmax(axis=1) != truth).sum()
+        for machines, held in self.folds:
+            margins = machines.solve(code, C)[2][held]
+            wrong += (decode(margins, code).argmax(axis=1) != self.y[held]).sum()
         return wrong / len(self.y)

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from covidlib.decision import HighestScore
 from covidlib.folds import assign_folds
 
 
-class KNN(ClassifierMixin, BaseEstimator):
+class KNN(HighestScore, BaseEstimator):
     """Euclidean k-NN. Given several k it picks by cross-validation, with one search for all."""
 
     def __init__(self, k: int | Sequence[int] = 1, n_folds: int = 5, random_state: int = 0) -> None:
@@ -40,10 +41,6 @@ class KNN(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return self._votes(slice(None), validate_data(self, X, reset=False), self.k_).mean(axis=1)
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def summary(self) -> dict[str, Any]:
         return {"choice": f"k={self.k_}"}

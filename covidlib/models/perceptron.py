@@ -6,16 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from covidlib.decision import HighestScore
 from covidlib.folds import hold_out
 from covidlib.models.scg import scaled_conjugate_gradient
 
 
-class SCGClassifier(ClassifierMixin, BaseEstimator):
+class SCGClassifier(HighestScore, BaseEstimator):
     """Tanh layers and a softmax, trained on the whole batch by scaled conjugate gradient.
 
     Parameters
@@ -78,10 +79,6 @@ class SCGClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = self.scaler_.transform(validate_data(self, X, dtype=np.float64, reset=False))
         return np.exp(_forward(_layers(self.weights_, self.sizes_), X)[-1])
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def summary(self) -> dict[str, Any]:
         return {

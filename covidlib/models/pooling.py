@@ -5,9 +5,11 @@ from typing import Any
 import numba
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-AS_INTEGERS = {torch.bfloat16: torch.int16, torch.float32: torch.int32}
+from covidlib.models.lanes import LANES, every, if_equal, if_greater, load, store
+
+CUT_OFF = 4  # the winner of a window that the ReLU sets to zero; the others are 0 to 3
 
 
 class MaxPool(nn.Module):
@@ -17,8 +19,8 @@ class MaxPool(nn.Module):
         super().__init__()
         self.relu = relu
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        if x.is_cpu and x.dtype in AS_INTEGERS and x.shape[1] % 4 == 0:
+    def forward(self, x: Tensor) -> Tensor:
+        if suits_kernels(x, x.shape[1]):
             return _Pool.apply(x, self.relu)
         pooled = nn.functional.max_pool2d(x, 2)
         return pooled.relu() if self.relu else pooled
@@ -26,104 +28,80 @@ class MaxPool(nn.Module):
 
 class _Pool(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, x: torch.Tensor, relu: bool) -> torch.Tensor:
-        context.shape = n, channels, height, width = x.shape
-        pooled, context.winners = (_empty((n, channels, height // 2, width // 2), x) for _ in "ab")
-        _forward(_rows(x), channels, relu, _rows(pooled), _rows(context.winners))
+    def forward(context: Any, x: Tensor, relu: bool) -> Tensor:
+        context.shape = x.shape
+        pooled, context.winners = pool(x, relu)
         return pooled
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
-        spread = _empty(context.shape, gradient)
-        _backward(_rows(gradient), _rows(context.winners), context.shape[1], _rows(spread))
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        spread = empty(context.shape, gradient.dtype)
+        _spread(pixels(gradient), pixels(context.winners), pixels(spread))
         return spread, None
 
 
-def _empty(shape: tuple[int, ...], like: torch.Tensor) -> torch.Tensor:
-    return torch.empty(shape, dtype=like.dtype, memory_format=torch.channels_last)
+def pool(x: Tensor, relu: bool) -> tuple[Tensor, Tensor]:
+    """Each window's maximum, and its place in the window."""
+    shape = (*x.shape[:2], x.shape[2] // 2, x.shape[3] // 2)
+    pooled, winners = empty(shape, x.dtype), empty(shape, torch.uint8)
+    _pool(pixels(x), relu, pixels(pooled), pixels(winners))
+    return pooled, winners
 
 
-def _rows(x: torch.Tensor) -> np.ndarray:
-    """Image × row × (column, channel), with each number's bits read as an integer."""
-    rows = x.detach().permute(0, 2, 3, 1).contiguous().flatten(2)
-    return rows.view(AS_INTEGERS[x.dtype]).numpy()
+def suits_kernels(x: Tensor, channels: int) -> bool:
+    return x.is_cpu and x.dtype in (torch.bfloat16, torch.float32) and channels % LANES == 0
 
 
-# A loop over one pixel's few channels does not vectorise. So these kernels work on whole rows,
-# as if a window started at every pixel, and move the windows that count in 8-byte words.
+def empty(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
+    return torch.empty(shape, dtype=dtype, memory_format=torch.channels_last)
+
+
+def pixels(x: Tensor) -> np.ndarray:
+    """Image × row × column × channel. NumPy has no bfloat16, so that goes as its bits."""
+    last = x.detach().permute(0, 2, 3, 1).contiguous()
+    return (last.view(torch.int16) if x.dtype == torch.bfloat16 else last).numpy()
+
+
+@numba.njit(inline="always")
+def contest(window: tuple, relu: bool) -> tuple[Any, Any]:
+    """The largest of four, and which one it is: the first among equals."""
+    best, winner = every(0 if relu else -np.inf), every(CUT_OFF)
+    for place in range(4):
+        winner = if_greater(window[place], best, every(place), winner)
+        best = if_greater(window[place], best, window[place], best)
+    return best, winner
 
 
 @numba.njit(parallel=True, cache=True)
-def _forward(
-    x: np.ndarray, channels: int, relu: bool, out: np.ndarray, winners: np.ndarray
-) -> None:
+def _pool(x: np.ndarray, relu: bool, out: np.ndarray, winners: np.ndarray) -> None:
+    _, rows, columns, channels = out.shape
+    row = x.shape[2] * channels
     for n in numba.prange(len(x)):
-        best, which = np.empty(2 * out.shape[2], x.dtype), np.empty(2 * out.shape[2], x.dtype)
-        for i in range(out.shape[1]):
-            top, bottom = x[n, 2 * i], x[n, 2 * i + 1]
-            _contest(top, top[channels:], bottom, bottom[channels:], relu, best[:-channels], which)
-            _keep_even_pixels(best, out[n, i], channels)
-            _keep_even_pixels(which, winners[n, i], channels)
-
-
-@numba.njit(cache=True)
-def _contest(
-    a: np.ndarray,
-    b: np.ndarray,
-    c: np.ndarray,
-    d: np.ndarray,
-    relu: bool,
-    best: np.ndarray,
-    which: np.ndarray,
-) -> None:
-    """The largest of four floats and which one it was: the first among equals, 4 if cut off."""
-    number, flip = best.dtype.type, np.iinfo(best.dtype).max
-    floor = number(0 if relu else np.iinfo(best.dtype).min)
-    for k in range(len(best)):
-        top, winner = floor, number(4)
-        for place, bits in enumerate((a[k], b[k], c[k], d[k])):
-            # With a negative float's other bits flipped, the integers sort as the floats do.
-            rank = number(bits ^ flip) if bits < 0 else bits
-            winner = number(place) if rank > top else winner
-            top = max(top, rank)
-        best[k], which[k] = number(top ^ flip) if top < 0 else top, winner
+        for i in range(rows):
+            for c in range(0, channels, LANES):
+                for j in range(columns):
+                    top = (n * x.shape[1] + 2 * i) * row + 2 * j * channels + c
+                    a, b = load(x, top), load(x, top + channels)
+                    window = a, b, load(x, top + row), load(x, top + row + channels)
+                    best, winner = contest(window, relu)
+                    at = ((n * rows + i) * columns + j) * channels + c
+                    store(out, at, best)
+                    store(winners, at, winner)
 
 
 @numba.njit(parallel=True, cache=True)
-def _backward(gradient: np.ndarray, winners: np.ndarray, channels: int, out: np.ndarray) -> None:
-    width = 2 * gradient.shape[2]
-    side = (np.arange(width) // channels % 2).astype(out.dtype)
+def _spread(gradient: np.ndarray, winners: np.ndarray, out: np.ndarray) -> None:
+    _, rows, columns, channels = gradient.shape
+    row = out.shape[2] * channels
     for n in numba.prange(len(out)):
-        values, which = np.empty(width, out.dtype), np.empty(width, out.dtype)
-        for i in range(gradient.shape[1]):
-            _double_pixels(gradient[n, i], values, channels)
-            _double_pixels(winners[n, i], which, channels)
-            for half in range(2):
-                _route(values, which, side, out.dtype.type(2 * half), out[n, 2 * i + half])
-        out[n, 2 * gradient.shape[1] :] = 0
-
-
-@numba.njit(cache=True)
-def _route(
-    values: np.ndarray, which: np.ndarray, side: np.ndarray, first: int, row: np.ndarray
-) -> None:
-    for k in range(len(values)):
-        row[k] = values[k] * (which[k] == row.dtype.type(first + side[k]))
-    row[len(values) :] = 0
-
-
-@numba.njit(cache=True)
-def _keep_even_pixels(wide: np.ndarray, narrow: np.ndarray, channels: int) -> None:
-    source, target, n = wide.view(np.int64), narrow.view(np.int64), channels * wide.itemsize // 8
-    for word in range(n):
-        for k in range(word, len(target), n):
-            target[np.uint64(k)] = source[np.uint64(2 * k - word)]
-
-
-@numba.njit(cache=True)
-def _double_pixels(narrow: np.ndarray, wide: np.ndarray, channels: int) -> None:
-    source, target, n = narrow.view(np.int64), wide.view(np.int64), channels * wide.itemsize // 8
-    for word in range(n):
-        for k in range(word, len(source), n):
-            at = np.uint64(2 * k - word)
-            target[at] = target[at + np.uint64(n)] = source[np.uint64(k)]
+        out[n, 2 * rows :] = 0
+        out[n, :, 2 * columns :] = 0
+        for i in range(rows):
+            for c in range(0, channels, LANES):
+                for j in range(columns):
+                    top = (n * out.shape[1] + 2 * i) * row + 2 * j * channels + c
+                    at = ((n * rows + i) * columns + j) * channels + c
+                    slope, winner = load(gradient, at), load(winners, at)
+                    for place in range(4):
+                        won = if_equal(winner, every(place), slope, every(0))
+                        store(out, top + place // 2 * row + place % 2 * channels, won)

@@ -5,9 +5,10 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 
 from covidlib.cache import cached
+from covidlib.decision import HighestScore
 from covidlib.fingerprint import fingerprint
 from covidlib.folds import hold_out
 from covidlib.models.bayes import bayesian_search
@@ -23,7 +24,7 @@ SPACE: dict[str, tuple] = {
 SIZES = np.array([len(values) for values in SPACE.values()])
 
 
-class ArchitectureSearch(ClassifierMixin, BaseEstimator):
+class ArchitectureSearch(HighestScore, BaseEstimator):
     """Choose `network`'s settings from `SPACE` on a fifth of the rows, then train it on all.
 
     No architecture is trained twice on one split, even by different searches.
@@ -104,9 +105,6 @@ class ArchitectureSearch(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         return self.network_.decision_function(X)
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.network_.predict(X)
 
     def summary(self) -> dict[str, Any]:
         errors = np.minimum.accumulate(list(self.errors_.values()))

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from covidlib.decision import HighestScore
 from covidlib.folds import assign_folds
 from covidlib.limits import check_pairwise
 from covidlib.models.bayes import bayesian_search
@@ -24,7 +25,7 @@ KERNELS = {
 }
 
 
-class _KernelClassifier(ClassifierMixin, BaseEstimator):
+class _KernelClassifier(HighestScore, BaseEstimator):
     """What the classifiers share once they have settled on a kernel, a scale, a C and a coding."""
 
     kernel_: str
@@ -48,7 +49,7 @@ class _KernelClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         self.code_ = coding_matrix(len(self.classes_), coding)
         machines = Machines(self._kernel(self.kernel_, X, X, products), y)
-        duals, self.intercepts_ = machines.solve(self.code_, C)
+        duals, self.intercepts_, _ = machines.solve(self.code_, C)
         support = duals.any(axis=1)
         self.support_vectors_, self.duals_ = X[support], duals[support]
         return self
@@ -62,10 +63,6 @@ class _KernelClassifier(ClassifierMixin, BaseEstimator):
         kernel = self._kernel(self.kernel_, X, self.support_vectors_, X @ self.support_vectors_.T)
         margins = kernel @ self.duals_ + self.intercepts_
         return margins[:, 0] if len(self.classes_) == 2 else decode(margins, self.code_)
-
-    def predict(self, X: Any) -> np.ndarray:
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
 
 
 class SVM(_KernelClassifier):
@@ -107,6 +104,8 @@ class SVM(_KernelClassifier):
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         X, y = self._validated(X, y)
         kernels, boxes = np.atleast_1d(self.kernel).tolist(), np.atleast_1d(self.C).tolist()
+        if not min(boxes) > 0:
+            raise ValueError(f"C must be positive, not {self.C!r}.")
         if not set(kernels) <= set(KERNELS):
             raise ValueError(f"kernel must be among {', '.join(KERNELS)}, not {self.kernel!r}.")
         self.scale_ = float(
