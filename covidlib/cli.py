@@ -11,42 +11,63 @@ from covidlib.errors import InputError
 
 def run(arguments: argparse.Namespace) -> int:
     """Run papers' notebooks with papermill, each into DIR/<paper>/, or a grid of runs."""
-    from covidlib.book.build import book_root
-    from covidlib.papers import load_papers
-    from covidlib.runner import check_run, publish, run_notebook
+    if arguments.jobs is not None and (arguments.jobs < 1 or arguments.scheduler):
+        raise InputError("--jobs takes 1 or more, and cannot go with --scheduler.")
+    given = ({"n_jobs": 1} if arguments.jobs else {}) | dict(arguments.parameter)
+    is_grid = any(name.lower().endswith((".yaml", ".yml")) for name in arguments.papers)
+    return (run_batch if is_grid else run_papers)(arguments, given)
 
-    if any(name.lower().endswith((".yaml", ".yml")) for name in arguments.papers):
-        return run_batch(arguments)
+
+def run_papers(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
+    from covidlib.files import book_root
+    from covidlib.papers import Paper, load_papers
+    from covidlib.publishing import check_publishable, publish
+    from covidlib.runner import check_run, one_core_each, run_notebook
+
     if arguments.scheduler:
         raise InputError("--scheduler runs a grid. Give a YAML file in place of the papers.")
-    papers, given = load_papers(arguments.papers), dict(arguments.parameter)
-    runs = [(p, (p.published_with if arguments.as_published else {}) | given) for p in papers]
+    papers, jobs = load_papers(arguments.papers), arguments.jobs
+    settings = {
+        p.name: (p.published_with if arguments.as_published else {}) | given for p in papers
+    }
     root = book_root() if arguments.publish else None
-    for paper, parameters in runs:
-        check_run(paper, parameters, arguments.publish)
-    failures = 0
-    for paper, parameters in runs:
+    for paper in papers:
+        (check_publishable if root else check_run)(paper, settings[paper.name])
+
+    def succeeds(paper: Paper) -> bool:
         folder = arguments.out / paper.name
         try:
-            run_notebook(paper, parameters, folder)
+            run_notebook(paper, settings[paper.name], folder, quiet=bool(jobs))
         except InputError as error:
             print(f"error: {error}", file=sys.stderr)
-            failures += 1
-            continue
+            return False
         if root:
             publish(paper, folder, root)
-        print(f"{paper.name}: {folder}")
-    return int(failures > 0)
+        print(f"{paper.name}: {folder}", flush=True)
+        return True
+
+    if jobs:
+        print(f"Running {', '.join(settings)}, {jobs} at a time.", flush=True)
+    outcomes = list(one_core_each(succeeds, papers, jobs) if jobs else map(succeeds, papers))
+    return int(not all(outcomes))
 
 
-def run_batch(arguments: argparse.Namespace) -> int:
-    from covidlib.batch import read_grid, run_grid
+def run_batch(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
+    from covidlib.batch import run_grid
+    from covidlib.files import book_root
+    from covidlib.grids import read_grid
+    from covidlib.publishing import check_grid_publishable, publish_grid
 
-    if len(arguments.papers) > 1 or arguments.publish or arguments.as_published:
-        raise InputError("Give one grid alone, without papers, --publish or --as-published.")
-    jobs = read_grid(Path(arguments.papers[0]), dict(arguments.parameter))
-    failures = run_grid(jobs, arguments.out, arguments.scheduler)
-    print(f"{len(jobs) - failures} done, {failures} failed. Scores: {arguments.out / 'scores.csv'}")
+    if len(arguments.papers) > 1 or arguments.as_published:
+        raise InputError("Give one grid alone, without papers or --as-published.")
+    grid, out = Path(arguments.papers[0]), arguments.out
+    if arguments.publish:
+        check_grid_publishable(grid, given, book_root())
+    jobs = read_grid(grid, given)
+    failures = run_grid(jobs, out, arguments.scheduler, arguments.jobs)
+    print(f"{len(jobs) - failures} done, {failures} failed. Scores: {out / 'scores.csv'}")
+    if arguments.publish and not failures:
+        publish_grid(out, book_root() / "results" / grid.stem)
     return int(failures > 0)
 
 
@@ -135,7 +156,7 @@ def parser() -> argparse.ArgumentParser:
         "--as-published", action="store_true", help="start from the published runs' parameters"
     )
     c.add_argument("--publish", action="store_true", help="copy into book/chapters/ and results/")
-
+    c.add_argument("--jobs", type=int, metavar="N", help="do N runs at a time, on one core each")
     c.add_argument("--scheduler", metavar="ADDRESS", help="run a grid on this Dask cluster")
 
     c = command(commands, "audit", audit)

@@ -55,6 +55,14 @@ class Run:
         )
 
 
+def grid_folders(out: Path) -> list[Path]:
+    """The run folders of a grid, in its order; none unless every run of it is done."""
+    if not (out / "runs.csv").is_file():
+        return []
+    runs = read_table(out / "runs.csv")
+    return [out / name for name in runs["run"]] if (runs["status"] == "done").all() else []
+
+
 def select(table: pd.DataFrame, /, **wanted: Any) -> pd.DataFrame:
     """The rows whose columns have the wanted values, or one of a list of them. None means any."""
     for column, value in wanted.items():

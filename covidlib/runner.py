@@ -1,43 +1,38 @@
-"""Running a paper's notebook with papermill, strictly, and publishing it."""
+"""Running a paper's notebook with papermill, strictly."""
 
+import os
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
 from covidlib.errors import InputError
-from covidlib.files import replacing
+from covidlib.files import copy_together
 from covidlib.papers import Paper
-from covidlib.results import RESULT_FILES, Run
+from covidlib.results import RESULT_FILES
 from covidlib.settings import check_parameters
 
+T = TypeVar("T")
+R = TypeVar("R")
+THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")]
+THREAD_VARIABLES += ["OPENCV_FOR_THREADS_NUM"]
 PROGRESS_BAR = re.compile(r"\r[^\r\n]*|\n?\x1b\[A")
 
 
-def check_run(paper: Paper, parameters: Mapping[str, Any], publish: bool = False) -> dict[str, Any]:
+def check_run(paper: Paper, parameters: Mapping[str, Any]) -> dict[str, Any]:
     """The given parameters with their proper types, or an error before any work."""
     if "output_dir" in parameters:
         raise InputError("output_dir is set by the command. Use --out instead.")
     settings = check_parameters(paper, parameters)
-    if publish:
-        usual = check_parameters(paper, {}).model_dump()
-        allowed = {"weights_dir", "n_jobs", "device"} | (
-            {"weights"} if settings.weights != "random" else set()
-        )
-        if changed := [n for n, value in settings if value != usual[n] and n not in allowed]:
-            raise InputError(
-                f"--publish takes a paper's whole run. Leave out: {', '.join(changed)}."
-            )
     return {name: getattr(settings, name) for name in parameters}
 
 
@@ -74,23 +69,20 @@ def run_notebook(
             )
             raise InputError(f"{cause}\n{paper.name} failed; its notebook is {failed}") from None
         nbformat.write(_tidied(notebook), executed)
-        _install({Path(scratch, n): folder / n for n in [executed.name, *RESULT_FILES]})
+        copy_together({Path(scratch, n): folder / n for n in [executed.name, *RESULT_FILES]})
     failed.unlink(missing_ok=True)
 
 
-def publish(paper: Paper, folder: Path, root: Path) -> None:
-    """Copy a finished run into the book's `book/chapters/` and `results/`."""
-    if not Run.load(folder).info["comparable"]:
-        raise InputError(f"{folder} does not repeat the paper, so it cannot be published.")
-    chapter = {folder / f"{paper.name}.ipynb": root / "book" / "chapters" / f"{paper.name}.ipynb"}
-    _install(chapter | {folder / n: root / "results" / paper.name / n for n in RESULT_FILES})
-
-
-def _install(copies: dict[Path, Path]) -> None:
-    """Write every copy in full before any replaces an old file. The last is replaced last."""
-    with ExitStack() as stack:
-        for source, target in reversed(copies.items()):
-            shutil.copyfile(source, stack.enter_context(replacing(target)))
+def one_core_each(function: Callable[[T], R], runs: Sequence[T], jobs: int) -> Iterator[R]:
+    """Do `jobs` runs at a time, and yield as they finish. Their kernels get one thread each."""
+    before = os.environ.copy()
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    try:
+        with ThreadPool(jobs) as pool:
+            yield from pool.imap_unordered(function, runs)
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def _tidied(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:

@@ -60,6 +60,7 @@ def check_parameters(paper: Paper, given: Mapping[str, Any]) -> Settings:
     except ValidationError as error:
         faults += [f"{e['loc'][0]}: {e['msg']}, not {e['input']!r}" for e in error.errors()]
     else:
+        settings.models = [paper.headline.model if m == "headline" else m for m in settings.models]
         for kind, known in (("models", paper.models), ("protocols", paper.protocols)):
             names = [name for name in getattr(settings, kind) if name not in ("all", *known)]
             faults += [f"{kind}: {_unknown(kind[:-1], name, known)}" for name in names]
@@ -75,7 +76,7 @@ def _field(name: str, default: Any) -> Any:
     if default is None:
         return Text | None, None
     if type(default) is int:
-        return int, Field(ge=2 if name.endswith("folds") else 1)
+        return int, Field(ge=min(default, 2) if name == "folds" else 1)
     if type(default) is float:
         return float, Field(gt=0, allow_inf_nan=False)
     return type(default), default

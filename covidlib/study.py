@@ -18,17 +18,17 @@ from covidlib.data.dataset import Dataset, load_dataset, phantom_dataset
 from covidlib.data.images import resized
 from covidlib.data.phantoms import make_phantoms
 from covidlib.errors import InputError
-from covidlib.evaluation.engine import Outcome, evaluate, fit
+from covidlib.evaluation.engine import evaluate, fit
 from covidlib.evaluation.floors import floors
 from covidlib.evaluation.flow import steps_of
 from covidlib.evaluation.protocols import External, Protocol
-from covidlib.evaluation.scoring import KEYS, own_task, score, score_strata, tabulate
 from covidlib.fingerprint import fingerprint
 from covidlib.hardware import resolve_device
 from covidlib.limits import check_pairwise
 from covidlib.papers import load_paper
 from covidlib.per_image import transform_cached
 from covidlib.provenance import provenance
+from covidlib.records import Records
 from covidlib.results import FORMAT_VERSION, Run
 from covidlib.settings import check_parameters
 
@@ -58,11 +58,12 @@ class Study:
         numba.set_num_threads(min(n_jobs, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
         self.quick = self.settings.profile == "quick"
         self._costs: Costs = {}
-        self._results: dict[tuple, tuple[pd.DataFrame, list[dict[str, Any]]]] = {}
-        self._measurements: dict[tuple, dict[str, Any]] = {}
-        folds = getattr(self.settings, "folds", 5)
-        self.data = self.load(self.settings.dataset, folds, self._check_size)
+        folds = getattr(self.settings, "folds", 1)
+        parts = folds if folds > 1 else 5  # a hold-out split sets a fifth aside
+        self.data = self.load(self.settings.dataset, parts, self._check_size)
         self.positive = self.data.positive(self.settings.positive)
+        self._records = Records(self.paper, self.data, self.positive, self.settings.seed)
+        self.measure, self.choose = self._records.measure, self._records.choose
         self.external = self._load_external() if self.runs(protocol="external") else None
 
     @property
@@ -103,13 +104,9 @@ class Study:
         with ledger(self._costs):
             if name != "phantom":
                 return load_dataset(name, self.quick, folds, check_size=check_size)
-            usual: dict[str, Any] = {
-                "modality": self.paper.modality,
-                "classes": self.paper.phantom_classes,
-            }
             n_patients = max(self.budget(60, quick=16), folds)
-            usual["n_patients"] = n_patients
-            return phantom_dataset(**usual | dials)
+            usual: dict[str, Any] = {"modality": self.paper.modality, "n_patients": n_patients}
+            return phantom_dataset(**usual | self.paper.phantoms | dials)
 
     def examples(self) -> dict[str, np.ndarray]:
         """An image of each class to picture stages on: a phantom's, unless `show_images` is set."""
@@ -135,7 +132,6 @@ class Study:
             return
         data = data or self.data
         labels = data.labels if labels is None else labels
-        external = protocol.splitter if isinstance(protocol.splitter, External) else None
         seed, groups = self.settings.seed, data.table["group"].to_numpy()
         run = partial(evaluate, X=data.paths, labels=labels, groups=groups, seed=seed)
         blind = floors(seed, metadata=data.entry.original_files if data.entry else True)
@@ -144,7 +140,7 @@ class Study:
             plain = replace(protocol, before_split=(), carry_over=False, choose_on_test=None)
             outcomes |= run(blind, protocol=plain, n_jobs=self.settings.n_jobs)
         for model, outcome in outcomes.items():
-            self._record(model, protocol, outcome, data, external)
+            self._records.add(model, protocol, outcome, data)
 
     def fit(self, pipeline: Any, X: Any = None, y: Any = None) -> Any:
         """Fit outside any protocol, by default on all the study's images; return the last step."""
@@ -155,15 +151,13 @@ class Study:
 
     def transform(self, pipeline: Any, images: Any = None) -> np.ndarray:
         """Pass images, by default the study's, through per-image steps and the cache."""
-        with ledger(self._costs):
-            return transform_cached(
-                steps_of(pipeline), self.data.paths if images is None else images
-            )
+        return self.timed(pipeline, images)[0]
 
-    def timed(self, pipeline: Any) -> tuple[np.ndarray, float]:
-        """The study's images after per-image steps, and the seconds that this first took."""
+    def timed(self, pipeline: Any, images: Any = None) -> tuple[np.ndarray, float]:
+        """What `transform` gives, and the seconds that this first took."""
+        images = self.data.paths if images is None else images
         with ledger(self._costs), ledger({}) as costs:
-            output = transform_cached(steps_of(pipeline), self.data.paths)
+            output = transform_cached(steps_of(pipeline), images)
         return output, sum(cost for _, cost in costs.values())
 
     def cached(self, stage: str, function: Callable[..., T], *arguments: Any) -> T:
@@ -171,47 +165,11 @@ class Study:
         with ledger(self._costs):
             return cached(stage, fingerprint(function, arguments), partial(function, *arguments))
 
-    def choose(self, name: str, among: list[str], least: str) -> None:
-        """Add the model that takes, in each fold, the one of `among` whose summary is `least`."""
-        rivals: dict[tuple, dict[str, tuple]] = {}
-        for (model, *setting), result in self._results.items():
-            if model in among and setting[0] in ("leak_free", "external"):
-                rivals.setdefault(tuple(setting), {})[model] = result
-        for key, results in rivals.items():
-            if len(results) < len(among):
-                continue
-            by_fold = zip(*(summaries for _, summaries in results.values()), strict=True)
-            winners = [min(fold, key=lambda summary: summary[least]) for fold in by_fold]
-            rows = [results[w["model"]][0].query(f"fold == {w['fold']}") for w in winners]
-            summaries = [w | {"model": name, "choice": w["model"]} for w in winners]
-            self._results[name, *key] = pd.concat(rows).assign(model=name), summaries
-
-    def measure(self, model: str, dataset: str | None = None, **values: float) -> None:
-        """Record numbers that are no classification score."""
-        for name, value in values.items():
-            row = {"dataset": dataset or self.data.name, "model": model, "name": name}
-            self._measurements[tuple(row.values())] = row | {"value": float(value)}
-
     def finish(self) -> Run:
         """Score every prediction, and write the result files to `output_dir`."""
-        if not self._results:
-            raise InputError(
-                "models and protocols leave nothing to run on this dataset. Widen one of them"
-                " (external also needs an external_dataset)."
-            )
-        predictions = _in_saved_order(pd.concat(rows for rows, _ in self._results.values()))
-        summaries = pd.DataFrame([s for _, folds in self._results.values() for s in folds])
-        content = pd.util.hash_pandas_object(predictions, index=False).to_numpy()
-        key = fingerprint(score, content, list(predictions), self.positive, self.paper.scoring)
         with ledger(self._costs):
-            scores, strata = cached("Scoring", key, partial(self._scores, predictions))
-        measurements = self._measured(summaries)
-        for table in (scores, strata, measurements):
-            table["stand_in"] = [self._stand_in(model, summaries) for model in table["model"]]
-        # What is measured on another dataset, such as a segmenter's Dice, is no stand-in's.
-        elsewhere = ~measurements["dataset"].str.contains(self.data.name, regex=False)
-        measurements.loc[elsewhere, "stand_in"] = ""
-        run = Run(predictions, scores, strata, measurements, self._info(summaries), summaries)
+            run = self._records.scored()
+        run.info = self._info(run.summaries)
         run.save(Path(self.settings.output_dir or f"runs/{self.paper.name}").expanduser())
         return run
 
@@ -244,43 +202,6 @@ class Study:
             )
         return External(other, positive)
 
-    def _record(
-        self,
-        model: str,
-        protocol: Protocol,
-        outcome: Outcome,
-        data: Dataset,
-        external: External | None,
-    ) -> None:
-        rows = tabulate(outcome.predictions, data, self.positive, external)
-        names = {"model": model, "protocol": protocol.name, "split": protocol.split_name}
-        rows = rows.assign(**names, seed=self.settings.seed)
-        task = own_task(outcome.predictions.columns.str.startswith("score_").sum())
-        about = names | {"dataset": data.name, "task": task}
-        summaries = [summary | about for summary in outcome.summaries]
-        self._results[model, protocol.name, protocol.split_name, task] = rows, summaries
-
-    def _scores(self, predictions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-        scores = score(predictions, self.positive, **self.paper.scoring)
-        return scores.round(8), score_strata(predictions, self.positive).round(8)
-
-    def _measured(self, summaries: pd.DataFrame) -> pd.DataFrame:
-        keys = [*KEYS[:5], "fold"]
-        numbers = summaries.select_dtypes("number").columns.drop("fold")
-        learnt = summaries.melt(keys, numbers, "name", "value").dropna(subset="value")
-        table = pd.concat([pd.DataFrame(self._measurements.values()), learnt], ignore_index=True)
-        table = table.fillna(dict.fromkeys(KEYS[:5], "")).assign(seed=self.settings.seed)
-        return table[[*KEYS[:6], "fold", "name", "value"]].astype({"fold": "Int64"}).round(6)
-
-    def _stand_in(self, model: str, summaries: pd.DataFrame) -> str:
-        weights = summaries.get("stand_in", pd.Series()).dropna().astype(bool)
-        kinds = {
-            "data": self.data.entry is not None and self.data.entry.stand_in,
-            "weights": model in set(summaries["model"][weights.index[weights]]),
-            "method": model in self.paper.stand_in_methods,
-        }
-        return " ".join(kind for kind, applies in kinds.items() if applies)
-
     def _info(self, summaries: pd.DataFrame) -> dict[str, Any]:
         seconds: Counter[str] = Counter()
         for stage, cost in self._costs.values():
@@ -303,12 +224,3 @@ class Study:
             "seconds": {stage: round(cost, 1) for stage, cost in seconds.most_common()},
             "elapsed_seconds": round(time.perf_counter() - self._started, 1),
         }
-
-
-def _in_saved_order(predictions: pd.DataFrame) -> pd.DataFrame:
-    first = [*KEYS, "fold", "file", "patient", "label", "predicted"]
-    scores = sorted(column for column in predictions if column.startswith("score_"))
-    last = [column for column in predictions if column not in first + scores]
-    # With an image's rows together, the file compresses to a third.
-    ordered = predictions[first + scores + last].sort_values(["dataset", "file"], kind="stable")
-    return ordered.reset_index(drop=True)

@@ -6,10 +6,10 @@ import time
 import pytest
 from distributed import Client, LocalCluster
 
-from covidlib.batch import read_grid
 from covidlib.cli import main
 from covidlib.data import write_phantoms
 from covidlib.errors import InputError
+from covidlib.grids import read_grid
 from covidlib.results import read_table
 
 SMALL = "settings: {profile: quick, folds: 2, n_jobs: 1, models: [ANN], protocols: leak_free}"

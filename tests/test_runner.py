@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from conftest import ROOT
 
-from covidlib import runner
 from covidlib.cli import main
 from covidlib.data import write_phantoms
 from covidlib.papers import load_paper, paper_names
+from covidlib.publishing import publish
 from covidlib.results import Run
 
 COMMAND = [sys.executable, "-m", "covidlib"]
@@ -63,7 +63,7 @@ def test_a_full_disk_leaves_the_published_files_as_they_were(tmp_path, monkeypat
     paper, root, folder = load_paper("ozyurt2021"), tmp_path / "root", tmp_path / "run"
     shutil.copytree(ROOT / "results" / paper.name, folder)
     (folder / f"{paper.name}.ipynb").write_text("first")
-    runner.publish(paper, folder, root)
+    publish(paper, folder, root)
     before = snapshot(root)
     assert len(before) == 6
     for name in ("run.json", "scores.csv", f"{paper.name}.ipynb"):
@@ -78,7 +78,7 @@ def test_a_full_disk_leaves_the_published_files_as_they_were(tmp_path, monkeypat
 
     monkeypatch.setattr(shutil, "copyfile", copy_until_full)
     with pytest.raises(OSError, match="No space"):
-        runner.publish(paper, folder, root)
+        publish(paper, folder, root)
     assert snapshot(root) == before
 
 

@@ -3,8 +3,8 @@ import pytest
 import torch
 from torch import nn
 
+from covidlib.anatomy import everyday_pictures, scrambled
 from covidlib.data import make_phantoms
-from covidlib.data.examples import everyday_pictures, scrambled
 from covidlib.errors import InputError
 from covidlib.evaluation.overlap import box_iou, dice
 from covidlib.hardware import resolve_device

@@ -8,18 +8,10 @@ from pathlib import Path
 
 from covidlib.book.chapters import is_stale
 from covidlib.errors import InputError
-from covidlib.files import PACKAGE
+from covidlib.files import book_root
 from covidlib.papers import load_paper, paper_names
 
 RUNS_VARIABLE = "COVIDLIB_BOOK_RUNS"  # how the Sphinx extension learns of --runs
-
-
-def book_root() -> Path:
-    """The checkout that holds the book: the one we are in, or else the one installed."""
-    for folder in (Path.cwd(), *Path.cwd().parents, PACKAGE.parent):
-        if (folder / "_toc.yml").exists() and (folder / "book" / "findings").exists():
-            return folder
-    raise InputError("The book's pages are not part of the package. Run this in a clone.")
 
 
 def run_files(root: Path, runs: Path | None, paper: str) -> tuple[Path, Path]:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from covidlib.book.build import book_root
 from covidlib.data.manifest import manifest
 from covidlib.evaluation.scoring import KEYS
+from covidlib.files import book_root
 from covidlib.papers import load_paper
 from covidlib.report.figures import RUNGS
 from covidlib.report.style import as_html, words

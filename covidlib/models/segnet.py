@@ -1,4 +1,4 @@
-"""SegNet (Badrinarayanan et al. 2017), and the step that keeps only the lungs."""
+"""SegNet (Badrinarayanan et al. 2017)."""
 
 from typing import Any, Self
 
@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from covidlib.models.blocks import normalised_convolution, reframed, relit, uniform
 from covidlib.models.training import Network
-from covidlib.per_image import PerImage
 
 VGG16 = ((1, 2), (2, 2), (4, 3), (8, 3), (8, 3))  # each stage's relative width and its depth
 
@@ -51,16 +50,6 @@ class SegNet(Network):
         haze = uniform(-0.6, 0.6, n, 1, 6, 6, like=images).clamp(min=0)
         haze = nn.functional.interpolate(haze, images.shape[2:], mode="bilinear")
         return relit(both[:, :-1] * (1 - haze) + 0.8 * haze), both[:, -1]
-
-
-class KeepLungs(PerImage):
-    """Black out all but the lungs. `segmenter` is a fitted SegNet in a ``FrozenEstimator``."""
-
-    def __init__(self, segmenter: Any) -> None:
-        self.segmenter = segmenter
-
-    def transform(self, X: Any) -> np.ndarray:
-        return np.asarray(X) * self.segmenter.predict(X)
 
 
 class _EncoderDecoder(nn.Module):

@@ -1,6 +1,10 @@
-"""Facts about each paper: ``<paper>.yaml`` describes it and ``<paper>.csv`` holds its numbers."""
+"""Facts about each paper: ``<paper>.yaml`` describes it and ``<paper>.csv`` holds its numbers.
+
+The study's own experiments are described in the same way, and have no numbers.
+"""
 
 import ast
+import functools
 import json
 from pathlib import Path
 from typing import Any
@@ -25,8 +29,9 @@ class Headline(BaseModel, extra="forbid"):
 class Paper(BaseModel, extra="forbid"):
     name: str
     title: str
+    chapter: int
     modality: str
-    phantom_classes: list[str]
+    phantoms: dict[str, Any]  # the dials of `make_phantoms` when the dataset is ``phantom``
     headline: Headline
     models: list[str]
     protocols: list[str]
@@ -52,17 +57,30 @@ class Paper(BaseModel, extra="forbid"):
         return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
 
 
+@functools.cache
+def _described() -> dict[str, Paper]:
+    papers = (
+        Paper(name=path.stem, **yaml.safe_load(path.read_bytes())) for path in FOLDER.glob("*.yaml")
+    )
+    return {paper.name: paper for paper in sorted(papers, key=lambda paper: paper.chapter)}
+
+
+def notebook_names() -> list[str]:
+    """The papers and then our own experiments, in the book's order."""
+    return list(_described())
+
+
 def paper_names() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.yaml"))
+    return [name for name, paper in _described().items() if paper.reported.exists()]
 
 
 def load_paper(name: str) -> Paper:
-    if name not in paper_names():
-        raise InputError(f"There is no paper {name!r}. Choose from: {', '.join(paper_names())}.")
-    return Paper(name=name, **yaml.safe_load((FOLDER / f"{name}.yaml").read_text(encoding="utf-8")))
+    if name not in notebook_names():
+        raise InputError(f"There is no paper {name!r}. Choose from: {', '.join(notebook_names())}.")
+    return _described()[name]
 
 
 def load_papers(names: list[str]) -> list[Paper]:
-    """The named papers, each once. ``all`` means every one."""
+    """The named papers, each once. ``all`` means every paper, without our own experiments."""
     wanted = [one for name in names for one in (paper_names() if name == "all" else [name])]
     return [load_paper(name) for name in dict.fromkeys(wanted)]

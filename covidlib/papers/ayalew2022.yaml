@@ -1,6 +1,7 @@
 title: Ayalew 2022
+chapter: 4
 modality: xray
-phantom_classes: [covid, normal]
+phantoms: {classes: [covid, normal]}
 headline: {model: CNN+HOG+SVM, task: binary, split: holdout80}
 models: [
   RawCNN, RawCNN+SVM, RawCNN+RF, RawHOG+SVM, RawHOG+RF,

@@ -1,6 +1,7 @@
 title: Gopatoti 2022
+chapter: 5
 modality: xray
-phantom_classes: [covid, non_covid]
+phantoms: {classes: [covid, non_covid]}
 headline: {model: MLTF+IWS, task: binary, split: holdout90}
 models: [
   MLTF+IWS, MLTF+IWS5, MLTF+IWS10, MLTF+IWS15, MLTF+Random, MLTF+CNN, Maps+CNN, Lungs+CNN,

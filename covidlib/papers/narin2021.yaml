@@ -1,6 +1,7 @@
 title: Narin 2021
+chapter: 3
 modality: xray
-phantom_classes: [covid, normal, viral_pneumonia]
+phantoms: {classes: [covid, normal, viral_pneumonia]}
 headline: {model: Combined+PSO+SVM, task: covid_vs_rest, split: cv10}
 models: [
   ResNet50+SVM, ResNet101+SVM, IncResNetV2+SVM, Combined+SVM,

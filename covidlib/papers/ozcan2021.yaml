@@ -1,6 +1,7 @@
 title: Ozcan 2021
+chapter: 2
 modality: xray
-phantom_classes: [covid, no_finding, pneumonia]
+phantoms: {classes: [covid, no_finding, pneumonia]}
 headline: {model: FFB3, task: binary, split: cv5}
 models: [SLB1, SLB2, SLB3, SLB4, FFB1, FFB2, FFB3, FFB4, FFB5, FFB6]
 protocols:

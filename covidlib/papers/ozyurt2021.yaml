@@ -1,6 +1,7 @@
 title: Ozyurt 2021
+chapter: 1
 modality: ct
-phantom_classes: [covid, non_covid]
+phantoms: {classes: [covid, non_covid]}
 headline: {model: DNN, task: binary, split: cv10}
 models: [ANN, DNN]
 protocols:

@@ -1,5 +1,6 @@
 """Figures made of images."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,6 +37,17 @@ def gallery(
                 left, top, right, bottom = boxes[title]
                 frame: dict[str, Any] = {"fill": False, "edgecolor": "#E69F00", "lw": 2}
                 axis.add_patch(Rectangle((left, top), right - left, bottom - top, **frame))
+
+
+def with_features(images: Mapping[str, np.ndarray], extractor: Any, name: str) -> None:
+    """Images, and beside them each one's vector of features, wrapped into a square."""
+    vectors = extractor.transform(list(images.values()))
+    side = math.isqrt(vectors.shape[1])
+    squares = {
+        f"{title}\n{name}": vector[: side**2].reshape(side, side)
+        for title, vector in zip(images, vectors, strict=True)
+    }
+    gallery({**images, **squares}, "Example images and their deep features.", columns=4)
 
 
 def class_means(data: Dataset, images: np.ndarray | None = None) -> dict[str, np.ndarray]:

@@ -1,13 +1,16 @@
 """Examples for the networks that learn anatomy: chests with lung masks, and things that are not."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import skimage.data
 
 from covidlib.data.dataset import Dataset
 from covidlib.data.images import read_image, resized
+from covidlib.folds import hold_out
+from covidlib.imaging import RegionOfInterest, Resize
+from covidlib.per_image import transform_cached
 
 # Pictures inside scikit-image's package, so that nothing is downloaded.
 PICTURES = (
@@ -17,16 +20,37 @@ PICTURES = (
 )
 
 
-def with_masks(data: Dataset) -> pd.DataFrame:
-    """The chests of `lung_masks` or of phantoms, with `path`, `mask`, `patient`, `origin`."""
+class Chests(NamedTuple):
+    """X-rays, their lung masks, and each one's hospital and patient group."""
+
+    images: np.ndarray
+    masks: np.ndarray
+    origins: np.ndarray
+    groups: np.ndarray
+
+    def cropped(self, crop: RegionOfInterest) -> "Chests":
+        pairs = zip(self.masks * np.uint8(255), self.images, strict=True)
+        masks = np.array([crop.crop(mask, like=image) > 127 for mask, image in pairs])
+        return self._replace(images=crop.transform(self.images), masks=masks)
+
+    def split(self, share: float, seed: int) -> tuple["Chests", "Chests"]:
+        """The chests to train on, and `share` of the patients to test on."""
+        held = hold_out(np.zeros(len(self.groups)), self.groups, share, seed)
+        return Chests(*(a[~held] for a in self)), Chests(*(a[held] for a in self))
+
+
+def with_masks(data: Dataset, size: int = 256) -> Chests:
+    """The chests of `lung_masks`, or of phantoms."""
     if data.synthetic:
-        return data.table.assign(
-            origin=np.where(data.table["group"] % 4, "phantoms", "other phantoms")
-        )
-    chests = data.table[data.table["label"] == "image"]
-    return chests.assign(
-        mask=[path.parent.with_name("mask") / path.name for path in chests["path"]]
+        origins = np.where(data.table["group"] % 4, "phantoms", "other phantoms")
+        table = data.table.assign(origin=origins)
+    else:
+        table = data.table[data.table["label"] == "image"]
+        table = table.assign(mask=[p.parent.with_name("mask") / p.name for p in table["path"]])
+    images, masks = (
+        transform_cached([Resize(size)], table[c].to_numpy()) for c in ("path", "mask")
     )
+    return Chests(images, masks > 127, table["origin"].to_numpy(str), table["group"].to_numpy())
 
 
 def everyday_pictures(half: int, n_crops: int, size: int, seed: int = 0) -> np.ndarray:
