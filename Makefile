@@ -1,26 +1,40 @@
 PYTHON ?= python3
+JOBS ?= 2
 BIN := .venv/bin
+# The longest first, so that the cores finish together.
+PAPERS := ayalew2022 gopatoti2022 narin2021 all
 INSTALLED := .venv/installed
 # Jupyter starts its kernel from the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test reproduce benchmark
+.PHONY: demo book test browser reproduce benchmark
 
 demo: $(INSTALLED)
-	$(BIN)/covidlib run all -p dataset phantom -p profile quick -p weights random --out runs/demo
+	$(BIN)/covidlib run $(PAPERS) --jobs $(JOBS) --out runs/demo \
+		-p dataset phantom -p profile quick -p weights random
 	$(BIN)/covidlib book
 	@echo "The demo's notebooks and results: $(CURDIR)/runs/demo"
 
-test: $(INSTALLED)
+book: $(INSTALLED)
+	$(BIN)/covidlib book
+
+test: $(INSTALLED) browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	@# Two test processes with a thread each. scikit-learn skips a check without the SciPy switch.
 	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 SCIPY_ARRAY_API=1 $(BIN)/pytest -n 2 --dist worksteal
 
+# The book's test drives Chromium: the system's, or else Playwright's own.
+browser: $(INSTALLED)
+	@command -v chromium >/dev/null || $(BIN)/playwright install chromium
+
 reproduce: $(INSTALLED)
 	$(BIN)/covidlib data fetch
-	$(BIN)/covidlib run all --as-published --out runs/reproduce
+	$(BIN)/covidlib run $(PAPERS) shortcuts leaks --as-published --jobs $(JOBS) --out runs/reproduce
+	for grid in grids/*.yaml; do \
+		$(BIN)/covidlib run $$grid --jobs $(JOBS) --out runs/reproduce/$$(basename $$grid .yaml) || exit; \
+	done
 	$(BIN)/covidlib book --runs runs/reproduce
 
 benchmark: $(INSTALLED)

@@ -9,8 +9,16 @@ execute:
   execute_notebooks: "off" # chapters are already executed: see `covidlib run --publish`
 
 sphinx:
-  extra_extensions: [covidlib.book.extension]
+  extra_extensions: [covidlib.book.extension, sphinx.ext.autodoc, sphinx.ext.napoleon]
   config:
+    autodoc_default_options:
+      members: true
+      exclude-members: set_fit_request, set_score_request, set_transform_request
+    autodoc_typehints: none
+    default_role: literal
+    napoleon_use_ivar: true
+    nitpick_ignore_regex: [["py:.*", ".*"]] # docstrings name other libraries' types
+    toc_object_entries: false
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
     html_context: {default_mode: auto}

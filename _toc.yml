@@ -8,10 +8,21 @@ parts:
       - file: book/chapters/narin2021
       - file: book/chapters/ayalew2022
       - file: book/chapters/gopatoti2022
+      - file: book/scoreboard
+  - caption: Across the papers
+    chapters:
+      - file: book/evidence/external
+      - file: book/chapters/shortcuts
+      - file: book/evidence/equal-terms
+      - file: book/evidence/seeds
+      - file: book/chapters/leaks
+      - file: book/checklist
   - caption: The study
     chapters:
       - file: book/protocols
       - file: book/data
+      - file: book/limits
+      - file: book/provenance
       - file: book/performance
       - file: book/bibliography
   - caption: Manual
@@ -21,3 +32,4 @@ parts:
       - file: book/manual/batches
       - file: book/manual/results
       - file: book/manual/library
+      - file: book/manual/api

@@ -1,4 +1,4 @@
-"""Running and training networks, beside the usual eager loops in single precision."""
+"""Running and training networks, beside the usual eager loops."""
 
 import os
 import tempfile
@@ -17,6 +17,7 @@ from benchmarks.timing import Comparison, race
 from covidlib.data import load_dataset
 from covidlib.features import DeepFeatures
 from covidlib.features.weights import NETWORKS
+from covidlib.hardware import fast_dtype
 from covidlib.imaging import Equalise, Resize
 from covidlib.models import DCCNet
 from covidlib.per_image import map_threads, transform_cached
@@ -78,14 +79,8 @@ def training(epochs: int = 4) -> Iterator[Comparison]:
     accuracy, (low, high) = ours.score(X[test], y[test]), stock.proportion_ci(method="wilson")
     agreement = f"accuracy {accuracy:.1%} against {stock.statistic:.1%} ({low:.1%} to {high:.1%})"
     assert low <= accuracy <= high, agreement
-    yield Comparison(
-        "Training DCCNet",
-        "eager float32",
-        f"{epochs} epochs of {len(train)} X-rays",
-        2,
-        *seconds,
-        agreement,
-    )
+    work, peer = f"{epochs} epochs of {len(train)} X-rays", "torch in bfloat16, channels last"
+    yield Comparison("Training DCCNet", peer, work, 2, *seconds, agreement)
 
 
 def stock_training(X: np.ndarray, y: np.ndarray, epochs: int) -> nn.Module:
@@ -93,20 +88,21 @@ def stock_training(X: np.ndarray, y: np.ndarray, epochs: int) -> nn.Module:
     network = nn.Sequential()
     for inputs, outputs, dropout in ((1, 16, 0), (16, 32, 0.2), (32, 64, 0.25), (64, 96, 0.3)):
         network.extend(
-            [nn.Conv2d(inputs, outputs, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Dropout(dropout)]
+            [nn.Conv2d(inputs, outputs, 3), nn.MaxPool2d(2), nn.ReLU(), nn.Dropout(dropout)]
         )
     network.extend([nn.Flatten(), nn.Linear(13_824, 256), nn.ReLU(), nn.Linear(256, 1)])
     for layer in network:
         if isinstance(layer, nn.Conv2d | nn.Linear):
             nn.init.xavier_uniform_(layer.weight)
             nn.init.zeros_(layer.bias)
-    optimiser = torch.optim.Adam(network.parameters())
+    network.to(memory_format=torch.channels_last)
+    optimiser = torch.optim.Adam(network.parameters(), fused=True)
     images, targets = torch.tensor(X[:, None]), torch.tensor(y[:, None], dtype=torch.float32)
     for _ in range(epochs):
         for rows in torch.randperm(len(X)).split(32):
             optimiser.zero_grad()
-            nn.functional.binary_cross_entropy_with_logits(
-                network(images[rows] / 255), targets[rows]
-            ).backward()
+            with torch.autocast("cpu", enabled=fast_dtype(torch.device("cpu")) == torch.bfloat16):
+                logits = network((images[rows] / 255).to(memory_format=torch.channels_last))
+            nn.functional.binary_cross_entropy_with_logits(logits.float(), targets[rows]).backward()
             optimiser.step()
     return network.eval()

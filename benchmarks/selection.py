@@ -19,6 +19,7 @@ from covidlib.features import DeepFeatures, MovingMean, PyramidFeatures
 from covidlib.folds import assign_folds
 from covidlib.imaging import Resize
 from covidlib.models.gram import CrossValidation
+from covidlib.models.smo import smo
 from covidlib.per_image import PerImage, map_threads, transform_cached
 from covidlib.selection import ReliefF
 from covidlib.selection.fitness import NearestNeighbourError
@@ -147,3 +148,16 @@ def svm_tuning() -> Iterator[Comparison]:
     yield Comparison(
         "SVM tuning", "RandomizedSearchCV over SVC", work, 10, *seconds, "identical errors"
     )
+
+
+def svm_solver() -> Iterator[Comparison]:
+    X, y = features("ozturk_cxr", DeepFeatures("resnet50/fc1000"))
+    X, sides = minmax_scale(X).astype(float), np.where(y == 2, 1, -1)
+    kernel = (X - X.mean(axis=0)) @ (X - X.mean(axis=0)).T
+    ours, theirs, *seconds = race(
+        lambda: smo(kernel, sides, 1.0)[2], lambda: SVC(kernel="precomputed").fit(kernel, sides)
+    )
+    gap = np.abs(ours - theirs.decision_function(kernel)).max()
+    assert gap < 0.02
+    work, peer = f"{len(X):,} X-rays, one thread", "LIBSVM on the same Gram matrix"
+    yield Comparison("One SVM", peer, work, 2, *seconds, f"margins within {gap:.0e}")

@@ -21,7 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
 def run_papers(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
     from covidlib.files import book_root
     from covidlib.papers import Paper, load_papers
-    from covidlib.publishing import check_publishable, publish
+    from covidlib.publishing import check_publishable, publish, redraw_headline
     from covidlib.runner import check_run, one_core_each, run_notebook
 
     if arguments.scheduler:
@@ -49,6 +49,8 @@ def run_papers(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
     if jobs:
         print(f"Running {', '.join(settings)}, {jobs} at a time.", flush=True)
     outcomes = list(one_core_each(succeeds, papers, jobs) if jobs else map(succeeds, papers))
+    if root and any(outcomes):
+        redraw_headline(root)
     return int(not all(outcomes))
 
 

@@ -1,13 +1,19 @@
 """Copying finished runs into the book. Nothing else writes to `book/chapters/` or `results/`."""
 
+import io
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
 from covidlib.errors import InputError
-from covidlib.files import copy_together
-from covidlib.papers import Paper
+from covidlib.files import copy_together, replacing
+from covidlib.papers import Paper, paper_names
+from covidlib.report.headlines import ladders
+from covidlib.report.style import collected
 from covidlib.results import RESULT_FILES, Run, grid_folders
 from covidlib.runner import check_run
 from covidlib.settings import check_parameters
@@ -35,6 +41,16 @@ def publish(paper: Paper, folder: Path, root: Path) -> None:
         raise InputError(f"{folder} does not repeat the paper, so it cannot be published.")
     chapter = {folder / f"{paper.name}.ipynb": root / "book" / "chapters" / f"{paper.name}.ipynb"}
     copy_together(chapter | {folder / n: root / "results" / paper.name / n for n in RESULT_FILES})
+
+
+def redraw_headline(root: Path) -> None:
+    """Draw the README's figure from the published runs. It carries its numbers as text."""
+    with collected() as pictures:
+        ladders([Run.load(root / "results" / name) for name in paper_names()])
+    (png, alt), notes = pictures[0], PngInfo()
+    notes.add_text("Description", alt)
+    with replacing(root / "results" / "headline.png") as scratch:
+        Image.open(io.BytesIO(png)).save(scratch, "PNG", pnginfo=notes)
 
 
 def publish_grid(out: Path, target: Path) -> None:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
+from traitlets.config import Config
 
 from covidlib.errors import InputError
 from covidlib.files import copy_together
@@ -53,6 +54,7 @@ def run_notebook(
             progress_bar=not quiet and {"desc": paper.name, "ncols": 90},
             stderr_file=None if quiet else sys.stderr,
             request_save_on_cell_execute=False,
+            config=Config({"KernelManager": {"transport_encryption": "auto"}}),
         )
         try:
             # On the main thread papermill would take Ctrl-C for itself and report a dead kernel.

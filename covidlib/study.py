@@ -64,7 +64,8 @@ class Study:
         self.positive = self.data.positive(self.settings.positive)
         self._records = Records(self.paper, self.data, self.positive, self.settings.seed)
         self.measure, self.choose = self._records.measure, self._records.choose
-        self.external = self._load_external() if self.runs(protocol="external") else None
+        wanted = [name for name in self.paper.protocols if self.runs(protocol=name)]
+        self.external = self._load_external() if "external" in " ".join(wanted) else None
 
     @property
     def comparable(self) -> bool:

@@ -10,9 +10,10 @@ from covidlib.cli import main
 from covidlib.data import write_phantoms
 from covidlib.errors import InputError
 from covidlib.grids import read_grid
-from covidlib.results import read_table
+from covidlib.publishing import publish_grid
+from covidlib.results import Run, grid_folders, read_table
 
-SMALL = "settings: {profile: quick, folds: 2, n_jobs: 1, models: [ANN], protocols: leak_free}"
+SMALL = "settings: {profile: quick, folds: 2, n_jobs: 1, models: headline, protocols: leak_free}"
 
 
 def grid(folder, text):
@@ -62,7 +63,7 @@ def test_bad_grids_are_refused(text, cause, tmp_path):
 def test_a_failure_stops_nothing_and_a_rerun_does_only_what_is_missing(tmp_path, capsys):
     write_phantoms(tmp_path / "good", modality="ct", n_patients=6, size=64)
     path = grid(tmp_path, f"papers: ozyurt2021\ndatasets: [later, good]\n{SMALL}")
-    command = ["run", str(path), "--out", str(tmp_path / "out")]
+    command = ["run", str(path), "--jobs", "2", "--out", str(tmp_path / "out")]
     assert main(command) == 1
     runs = read_table(tmp_path / "out" / "runs.csv")
     assert runs["status"].tolist() == ["failed", "done"]
@@ -73,6 +74,10 @@ def test_a_failure_stops_nothing_and_a_rerun_does_only_what_is_missing(tmp_path,
         assert main(command) == 0
         assert expected in capsys.readouterr().out
     assert set(read_table(tmp_path / "out" / "scores.csv")["run"]) == set(runs["run"])
+    (tmp_path / "published" / "ozyurt2021" / "dropped").mkdir(parents=True)
+    publish_grid(tmp_path / "out", tmp_path / "published")
+    assert sorted(tmp_path.glob("published/*/*")) == sorted(grid_folders(tmp_path / "published"))
+    assert len(Run.load(grid_folders(tmp_path / "published")[1]).scores)
     next((tmp_path / "good" / "covid").iterdir()).write_bytes(b"changed since its run")
     assert main(command) == 1
     assert set(read_table(tmp_path / "out" / "scores.csv")["run"]) == {runs["run"][0]}

@@ -11,7 +11,7 @@ import pytest
 from covidlib.book.chapters import is_stale
 from covidlib.cli import main
 from covidlib.data import write_phantoms
-from covidlib.papers import load_paper, paper_names
+from covidlib.papers import load_paper, notebook_names, paper_names
 from covidlib.report.verdicts import compare
 from covidlib.results import RESULT_FILES, Run, select
 from covidlib.settings import Settings
@@ -21,14 +21,14 @@ def outputs(path):
     return [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", [])]
 
 
-@pytest.mark.parametrize("name", paper_names())
+@pytest.mark.parametrize("name", notebook_names())
 def test_sources_hold_no_outputs_and_take_the_common_parameters(name):
     paper = load_paper(name)
     assert not outputs(paper.notebook)
     assert list(paper.defaults())[: len(Settings.model_fields)] == list(Settings.model_fields)
 
 
-@pytest.mark.parametrize("name", paper_names())
+@pytest.mark.parametrize("name", notebook_names())
 def test_quick_run_on_the_real_sample_passes_nbval(name, real_sample, tmp_path, monkeypatch):
     monkeypatch.setenv("TQDM_DISABLE", "1")
     paper, executed = load_paper(name), tmp_path / "executed.ipynb"
@@ -42,8 +42,9 @@ def test_quick_run_on_the_real_sample_passes_nbval(name, real_sample, tmp_path, 
     )
     run = Run.load(tmp_path)
     assert set(paper.models) - {"YOLO"} <= set(run.scores["model"])
-    assert set(paper.protocols) == set(run.scores["protocol"])
-    assert compare(run).empty
+    assert set(paper.protocols) - {"occlusion"} == set(run.scores["protocol"])
+    assert not run.info["comparable"]
+    assert name not in paper_names() or compare(run).empty
     assert not [output for output in outputs(executed) if output.get("name") == "stderr"]
     nbval = [sys.executable, "-m", "pytest", "--nbval", "-q", "-p", "no:cacheprovider", executed]
     check = subprocess.run(nbval, cwd=tmp_path, capture_output=True, text=True)
@@ -77,7 +78,7 @@ def test_headline_pipeline_finds_a_planted_lesion_in_a_users_own_table(name, tmp
     table[["file", "label", "patient"]].to_csv(tmp_path / "my scans.csv", sep=";", index=False)
     parameters = (
         paper.published_with
-        | LESION_BUDGETS[name]
+        | LESION_BUDGETS.get(name, {})
         | ({"folds": 2} if "folds" in paper.defaults() else {})
     )
     parameters |= {"dataset": tmp_path / "my scans.csv", "positive": sick, "n_jobs": 1}

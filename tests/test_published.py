@@ -8,15 +8,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
+from PIL import Image
 
 from covidlib.book.build import build_book
 from covidlib.book.chapters import chapter, is_stale
 from covidlib.book.numbers import number
+from covidlib.book.sources import Sources
 from covidlib.data.manifest import manifest
 from covidlib.evaluation.scoring import KEYS, score
-from covidlib.papers import load_paper, paper_names
+from covidlib.grids import read_grid
+from covidlib.papers import load_paper, notebook_names, paper_names
+from covidlib.report.headlines import headline_scores, ladders
+from covidlib.report.style import collected
 from covidlib.report.verdicts import compare, reported
-from covidlib.results import Run, select
+from covidlib.results import Run, grid_folders, select
 
 
 @pytest.fixture(scope="module", params=paper_names())
@@ -68,8 +73,9 @@ def test_stand_ins_are_marked(run):
         assert text.endswith("%") == (not row.stand_in)
 
 
-def test_its_chapter_is_current_clean_and_shows_no_dataset_image(run):
-    paper = load_paper(run.info["paper"])
+@pytest.mark.parametrize("name", notebook_names())
+def test_no_chapter_is_stale_holds_a_warning_or_shows_a_dataset_image(name):
+    paper, run = load_paper(name), Run.load(ROOT / "results" / name)
     path = ROOT / "book" / "chapters" / f"{paper.name}.ipynb"
     assert not is_stale(paper, path)
     assert not run.info["parameters"]["show_images"]
@@ -90,18 +96,58 @@ def test_a_code_edit_makes_a_chapter_stale_and_a_prose_edit_does_not(tmp_path):
         assert any("# older" in cell.source for cell in page.cells) == (kind == "code")
 
 
-def test_the_book_builds_with_no_warning_and_asks_no_other_host(tmp_path):
-    site = build_book(out=tmp_path).parent
-    pages = [page.read_text() for page in (site / "book").rglob("*.html")]
-    assert len(pages) > len(paper_names())
-    assert not any(
-        re.search(r'<(script|img|link)[^>]+(src|href)="(https?:)?//', page) for page in pages
-    )
-    assert (site / "_static" / "mathjax" / "tex-svg-full.js").exists()
-    for name in paper_names():
-        page = (site / "book" / "chapters" / f"{name}.html").read_text()
-        assert "Verdict" in page
-        assert not re.search(r'<img alt="[^"]*\.png"', page)
+def test_the_readme_shows_the_published_numbers():
+    runs = Sources(ROOT).papers()
+    with collected() as pictures:
+        ladders(runs)
+    described = Image.open(ROOT / "results" / "headline.png").info["Description"]
+    assert described == pictures[0][1]
+    readme = (ROOT / "README.md").read_text()
+    for title, numbers in re.findall(r"(\w+ \d{4}): (.*?)(?:;|\.$)", described):
+        assert f"| {title} | {numbers.replace(', ', ' | ')} |" in readme
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "grids").glob("*.yaml")), ids=lambda p: p.stem)
+def test_a_published_grid_has_its_files_runs_at_full_size(path):
+    folders = grid_folders(ROOT / "results" / path.stem)
+    assert [f"{f.parent.name}/{f.name}" for f in folders] == [j.name for j in read_grid(path, {})]
+    for run in map(Run.load, folders):
+        assert run.info["parameters"]["profile"] == "full"
+        assert run.info["data"]["classes"] == manifest()[run.info["data"]["name"]].classes
+        test_scores_follow_from_the_predictions(run)
+        test_no_patient_or_near_duplicate_crosses_a_leak_free_fold(run)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "task"), [("covid_ct", "binary"), ("ozturk_cxr", "three_class")]
+)
+def test_equal_terms_are_the_same_folds(dataset, task):
+    runs = [r for r in Sources(ROOT).grid("equal_terms") if r.info["data"]["name"] == dataset]
+    assert len(runs) == len(paper_names()) + 1
+    rows = pd.concat(select(run.predictions, task=task) for run in runs)
+    assert rows["fold"].nunique() == 5
+    assert (rows.groupby("file")["fold"].nunique() == 1).all()
+    assert rows.groupby("file").size().nunique() == 1
+
+
+def test_the_first_seed_repeats_each_chapters_headline():
+    for run in Sources(ROOT).grid("seeds"):
+        if run.info["parameters"]["seed"] == 0:
+            again, first = (
+                headline_scores(run),
+                headline_scores(Sources(ROOT).run(run.info["paper"])),
+            )
+            assert again["value"].equals(first["value"][again.index])
+
+
+def test_the_view_floor_is_on_each_papers_own_external_images():
+    for plain in Sources(ROOT).grid("lungs"):
+        (run,) = (r for r in Sources(ROOT).papers() if r.info["data"] == plain.info["data"])
+        floor, tested = (
+            select(plain.predictions, model="ViewOnly"),
+            select(run.predictions, protocol="external"),
+        )
+        assert set(floor["file"]) == set(tested["file"])
 
 
 def test_a_book_of_reruns_shows_how_they_differ_and_interprets_no_demo(tmp_path):

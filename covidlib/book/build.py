@@ -7,27 +7,21 @@ import sys
 from pathlib import Path
 
 from covidlib.book.chapters import is_stale
+from covidlib.book.sources import Sources
 from covidlib.errors import InputError
 from covidlib.files import book_root
-from covidlib.papers import load_paper, paper_names
+from covidlib.papers import load_paper, notebook_names
 
 RUNS_VARIABLE = "COVIDLIB_BOOK_RUNS"  # how the Sphinx extension learns of --runs
-
-
-def run_files(root: Path, runs: Path | None, paper: str) -> tuple[Path, Path]:
-    """A paper's executed notebook and result folder: from `runs` if there, else as published."""
-    if runs and (runs / paper / "run.json").exists():
-        return runs / paper / f"{paper}.ipynb", runs / paper
-    return root / "book" / "chapters" / f"{paper}.ipynb", root / "results" / paper
 
 
 def build_book(runs: Path | None = None, out: Path | None = None) -> Path:
     """Render afresh, since an incremental build forgets warnings, and return the front page."""
     root = book_root()
-    if runs and not any((runs / name / "run.json").exists() for name in paper_names()):
+    if runs and not any((runs / name / "run.json").exists() for name in notebook_names()):
         raise InputError(f"--runs: {runs} holds no run. Give the --out folder of `covidlib run`.")
-    for name in paper_names():
-        executed = run_files(root, runs, name)[0]
+    for name in notebook_names():
+        executed = Sources(root, runs).files(name)[0]
         if executed.exists() and is_stale(load_paper(name), executed):
             print(f"Stale: the code of {name} has changed since its chapter was run.")
     out = (out or runs or root).absolute()

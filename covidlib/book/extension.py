@@ -1,7 +1,9 @@
-"""The Sphinx extension that assembles chapters and glues numbers and tables into pages."""
+"""The Sphinx extension that assembles chapters and glues numbers, tables and figures into pages."""
 
-import functools
+import base64
+import html
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,42 +13,33 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective, SphinxRole
 
-from covidlib.book.build import RUNS_VARIABLE, run_files
+from covidlib.book import evidence, overviews, scoreboard
+from covidlib.book.build import RUNS_VARIABLE
 from covidlib.book.chapters import chapter
 from covidlib.book.numbers import ROLES, number
-from covidlib.book.overviews import OVERVIEWS, rerun_differences
-from covidlib.papers import load_paper, paper_names
-from covidlib.results import Run
+from covidlib.book.reruns import rerun_differences
+from covidlib.book.sources import Sources, load_run
+from covidlib.papers import load_paper, notebook_names
+from covidlib.report.style import collected
+from covidlib.results import write_table
 
-load_run = functools.cache(Run.load)
-
-
-def _runs() -> Path | None:
-    return Path(folder) if (folder := os.environ.get(RUNS_VARIABLE)) else None
+MODULES = {"evidence": evidence, "overviews": overviews, "scoreboard": scoreboard}
 
 
-def _is_whole(folder: Path) -> bool:
-    """Whether a run has everything that the findings speak of."""
-    info = load_run(folder).info
-    narrowed = any("all" not in info["parameters"][name] for name in ("models", "protocols"))
-    return info["comparable"] and not narrowed and info["parameters"]["external_dataset"] == "auto"
-
-
-def _quotable(root: Path, paper: str) -> Run:
-    folder = run_files(root, _runs(), paper)[1]
-    return load_run(folder if _is_whole(folder) else run_files(root, None, paper)[1])
+def _sources(root: Any) -> Sources:
+    runs = os.environ.get(RUNS_VARIABLE)
+    return Sources(Path(root), Path(runs) if runs else None)
 
 
 class Number(SphinxRole):
     """``{score}`ozyurt2021 DNN leak_free accuracy```. In a chapter the paper is left out."""
 
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        first, _, rest = self.text.partition(" ")
-        paper, query = (
-            (first, rest) if first in paper_names() else (Path(self.env.docname).name, self.text)
-        )
+        name, _, query = self.text.partition(" ")
+        if name not in notebook_names() and "/" not in name:
+            name, query = Path(self.env.docname).name, self.text
         try:
-            text = number(_quotable(Path(self.env.srcdir), paper), self.name, query)
+            text = number(_sources(self.env.srcdir).run(name), self.name, query)
         except LookupError as error:
             logging.getLogger(__name__).warning(
                 f"{self.text}: {error}", location=self.get_location()
@@ -56,25 +49,30 @@ class Number(SphinxRole):
 
 
 class Overview(SphinxDirective):
-    """A table that spans papers or datasets, by its name in `OVERVIEWS`."""
+    """``{overview} evidence.seeds``: the table that a function returns, or the figure it draws."""
 
-    required_arguments = 1
+    required_arguments, optional_arguments = 1, 1
 
     def run(self) -> list[nodes.Node]:
-        runs = [_quotable(Path(self.env.srcdir), paper) for paper in paper_names()]
-        return [nodes.raw("", OVERVIEWS[self.arguments[0]](runs), format="html")]
+        module, _, name = self.arguments[0].partition(".")
+        make: Callable[..., str | None] = getattr(MODULES[module], name)
+        with collected() as pictures:
+            text = make(_sources(self.env.srcdir), *self.arguments[1:]) or ""
+        for png, alt in pictures:
+            address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+            text += f'<img class="overview" alt="{html.escape(alt)}" src="{address}">'
+        return [nodes.raw("", text, format="html")]
 
 
 def _assemble(app: Sphinx, page: str, source: list[str]) -> None:
-    root, name = Path(app.srcdir), Path(page).name
+    sources, name = _sources(app.srcdir), Path(page).name
     if not page.startswith("book/chapters/"):
         return
-    executed, folder = run_files(root, _runs(), name)
-    findings = root / "book" / "findings" / f"{name}.md" if _is_whole(folder) else None
+    executed, folder = sources.files(name)
+    findings = sources.root / "book" / "findings" / f"{name}.md" if sources.is_whole(name) else None
     notebook = chapter(load_paper(name), executed, findings)
-    published = run_files(root, None, name)[1]
-    if folder != published:
-        note = rerun_differences(load_run(folder), load_run(published))
+    if folder != sources.published(name):
+        note = rerun_differences(load_run(folder), load_run(sources.published(name)))
         notebook.cells.insert(1, nbformat.v4.new_markdown_cell(note))
     source[0] = nbformat.writes(notebook)
 
@@ -85,10 +83,17 @@ def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], 
     scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename} {s.attributes}".lower()]
 
 
+def _write_scoreboard(app: Sphinx, failure: Exception | None) -> None:
+    if not failure:
+        table = scoreboard.download(_sources(app.srcdir))
+        write_table(table, Path(app.outdir, "book", "scoreboard.csv"))
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
     for role in ROLES:
         app.add_role(role, Number())
     app.add_directive("overview", Overview)
     app.connect("source-read", _assemble)
     app.connect("html-page-context", _drop_thebe, priority=999)
+    app.connect("build-finished", _write_scoreboard)
     return {}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from covidlib.evaluation.metrics import paired_difference
 from covidlib.papers import load_paper
-from covidlib.report.tables import rounded
+from covidlib.report.tables import rounded, signed
 from covidlib.report.verdicts import compare, marks, reported
 from covidlib.results import Run, select
 
@@ -69,11 +69,8 @@ def _difference(run: Run, one: str, other: str, protocol: str, metric: str, **fi
     ]
     names = ["model", "task", "protocol", "split", "part"]
     first, second = (select(run.predictions, **row[names].to_dict()) for row in rows)
-    gap, low, high = paired_difference(first, second, metric, run.info["positive"])
-    signs = marks(" ".join(row["stand_in"] for row in rows))
-    return f"{100 * gap:+z.1f}{signs} points ({100 * low:+z.1f} to {100 * high:+z.1f})".replace(
-        "-", "−"
-    )
+    gap = paired_difference(first, second, metric, run.info["positive"])
+    return signed(*gap, " ".join(row["stand_in"] for row in rows), " points")
 
 
 def _verdicts(run: Run, **filters: str) -> str:

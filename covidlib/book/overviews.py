@@ -1,41 +1,18 @@
-"""Tables that span papers, datasets or runs."""
+"""Tables about the study itself: its data, its runs and its speed."""
 
 import pandas as pd
 
+from covidlib.book.scoreboard import scoreboard
+from covidlib.book.sources import Sources
 from covidlib.data.manifest import manifest
-from covidlib.evaluation.scoring import KEYS
-from covidlib.files import book_root
-from covidlib.papers import load_paper
-from covidlib.report.figures import RUNGS
+from covidlib.evaluation.scoring import own_task
+from covidlib.papers import notebook_names
 from covidlib.report.style import as_html, words
 from covidlib.report.tables import interval
-from covidlib.report.verdicts import closeness, compare, legend
 from covidlib.results import Run, select
 
 
-def headlines(runs: list[Run]) -> str:
-    """Each paper's headline accuracy, reported and under our three protocols."""
-    lines, stand_ins = [], []
-    for run in runs:
-        paper = load_paper(run.info["paper"])
-        headline = paper.headline.model_dump() | {"metric": "accuracy", "part": "test"}
-        claim = select(compare(run), **headline).iloc[0]
-        line = {"paper": paper.title, "reported": f"{100 * claim['reported']:.4g}"}
-        line["as published"] = interval(claim)
-        for row in select(
-            run.scores, **headline | {"split": None}, protocol=RUNGS[1:]
-        ).itertuples():
-            line[words(row.protocol)] = interval(row)
-        unknown = "" if run.info["data"]["patients_known"] else "; patient overlap unknown"
-        lines.append(line | {"rerun on": closeness(claim["stand_in"]) + unknown})
-        stand_ins.append(claim["stand_in"])
-    table = pd.DataFrame(lines)[["paper", "reported", *map(words, RUNGS), "rerun on"]]
-    return as_html(
-        table, f"Accuracy in percent, with 95% intervals. {legend(pd.Series(stand_ins))}"
-    )
-
-
-def datasets(runs: list[Run]) -> str:
+def datasets(sources: Sources) -> str:
     lines = [
         {
             "dataset": name,
@@ -49,23 +26,65 @@ def datasets(runs: list[Run]) -> str:
     return as_html(pd.DataFrame(lines))
 
 
-def costs(runs: list[Run]) -> str:
-    """The minutes that each published run's stages took, and its costliest stage."""
-    lines = [
-        {
-            "notebook": run.info["paper"],
-            "minutes": round(sum(run.info["seconds"].values()) / 60),
-            "costliest stage": next(iter(run.info["seconds"])),
-            "commit": (run.info["commit"] or "")[:7],
-        }
-        for run in runs
-    ]
+def audits(sources: Sources) -> str:
+    """What the floors make of each training set, on the baseline's leak-free folds."""
+    lines = []
+    for run in [sources.run("equal_terms/shortcuts/covid_ct"), *sources.grid("lungs")]:
+        data = run.info["data"]
+        wanted = {"protocol": "leak_free", "task": own_task(len(data["classes"]))}
+        images = select(run.predictions, model="majority", **wanted)
+        patients = images["patient"].nunique() if data["patients_known"] else "unknown"
+        floors = select(
+            run.scores, model=["metadata", "border"], metric="balanced_accuracy", **wanted
+        )
+        lines.append(
+            {"dataset": data["name"], "images": len(images), "patients": patients}
+            | {"groups": images["group"].nunique(), "chance": f"{100 / len(data['classes']):.1f}"}
+            | {f"{row.model} floor": interval(row) for row in floors.itertuples()}
+        )
+    note = "Balanced accuracy in percent, over all classes, with 95% intervals. ‡ stand-in data."
+    return as_html(pd.DataFrame(lines), note)
+
+
+def _by_command(sources: Sources) -> dict[str, list[Run]]:
+    grids = sorted(path.stem for path in (sources.root / "grids").glob("*.yaml"))
+    alone = {name: [sources.run(name)] for name in notebook_names()}
+    return alone | {f"grids/{name}.yaml": sources.grid(name) for name in grids}
+
+
+def provenance(sources: Sources) -> str:
+    """Each published run's commit, hardware and time."""
+    lines = []
+    for command, runs in _by_command(sources).items():
+        stages = pd.DataFrame(run.info["seconds"] for run in runs).sum()
+        lines.append(
+            {
+                "covidlib run": command,
+                "runs": len(runs),
+                "commit": ", ".join({(run.info["commit"] or "")[:7]: 0 for run in runs}),
+                "minutes": f"{stages.sum() / 60:.1f}",
+                "costliest stage": f"{stages.idxmax()}, {stages.max() / stages.sum():.0%}",
+            }
+        )
     return as_html(pd.DataFrame(lines))
 
 
-def benchmarks(runs: list[Run]) -> str:
-    """What ``make benchmark`` last measured."""
-    table = pd.read_csv(book_root() / "benchmarks" / "results.csv")
+def environment(sources: Sources) -> str:
+    """Every hardware fact, version and weight file that any published run recorded."""
+    infos = [run.info for runs in _by_command(sources).values() for run in runs]
+    facts = pd.DataFrame(
+        info["hardware"]
+        | info["versions"]
+        | {f"{w['used']} (SHA-256)": w["sha256"][:12] for w in info["weights"].values()}
+        for info in infos
+    )
+    lines = [(words(name), ", ".join(map(str, facts[name].dropna().unique()))) for name in facts]
+    return as_html(pd.DataFrame(lines, columns=["", "in the published runs"]))
+
+
+def benchmarks(sources: Sources) -> str:
+    """What ``make benchmark`` last measured beside the peers."""
+    table = pd.read_csv(sources.root / "benchmarks" / "results.csv")
     table["faster"] = (table["peer_seconds"] / table["our_seconds"]).map("{:.1f}×".format)
     for side in ("our", "peer"):
         table[f"{side} seconds"] = table[f"{side}_seconds"].map("{:.3g}".format)
@@ -74,23 +93,22 @@ def benchmarks(runs: list[Run]) -> str:
     )
 
 
-def rerun_differences(rerun: Run, published: Run) -> str:
-    """A note, in MyST, on how a rerun's scores differ from the published ones."""
-    names = [key for key in KEYS if key != "seed"] + ["metric"]
-    both = rerun.scores.merge(published.scores, on=names, suffixes=("", "_published"))
-    if not rerun.info["comparable"] or both.empty:
-        return "```{note}\nThis is not the published run, and it does not repeat the paper.\n```"
-    both["points"] = (100 * (both["value"] - both["value_published"])).round(2)
-    outside = ~both["value"].between(both["low_published"], both["high_published"])
-    changed = both[both["points"] != 0].sort_values("points", key=abs, ascending=False)
-    table = as_html(changed[["model", "task", "protocol", "metric", "points"]].head(10))
-    return (
-        f"````{{admonition}} This is a rerun\n{len(changed):,} of {len(both):,} scores differ"
-        f" from the published run's, and {outside.sum():,} lie outside its intervals. The numbers"
-        " on this page are the rerun's; the conclusions were written for the published run.\n\n"
-        + f"```{{raw}} html\n{table}\n```\n" * (len(changed) > 0)
-        + "````"
+def growth(sources: Sources) -> str:
+    """What ``make benchmark`` last measured at two sizes."""
+    table = pd.read_csv(sources.root / "benchmarks" / "growth.csv")
+    shown = table[["stage"]].assign(
+        images=[f"{n:,} → {10 * n:,}" for n in table["images"]],
+        seconds=[f"{r.seconds:.2g} → {r.seconds_at_10x:.3g}" for r in table.itertuples()],
+        growth=(table["seconds_at_10x"] / table["seconds"]).map("{:.0f}×".format),
+        MB=[f"{r.megabytes:.0f} → {r.megabytes_at_10x:.0f}" for r in table.itertuples()],
     )
+    return as_html(shown)
 
 
-OVERVIEWS = {"headlines": headlines, "datasets": datasets, "costs": costs, "benchmarks": benchmarks}
+def reported_times(sources: Sources) -> str:
+    """The times that the papers print, beside ours."""
+    rows = pd.concat(map(scoreboard, sources.papers()))
+    rows = select(rows, unit=["seconds", "minutes"]).query("ours != ''")
+    rows = rows.assign(quantity=rows["metric"].map(words))
+    note = "† stand-in weights, ‡ stand-in data. Ours are on one core."
+    return as_html(rows[["paper", "model", "quantity", "printed", "ours"]], note)

@@ -34,6 +34,16 @@ class BorderPixels(PerImage):
         return np.stack(survey(np.array([Path(path) for path in X]))["thumbnail"])[:, frame]
 
 
+class Recorded(PerImage):
+    """What a table says of each image file, such as its view. `facts` is keyed by path."""
+
+    def __init__(self, facts: dict[Path, str]) -> None:
+        self.facts = facts
+
+    def transform_one(self, image: Any) -> np.ndarray:
+        return np.array([self.facts[Path(image)]])
+
+
 def floors(seed: int, metadata: bool = True) -> dict[str, Any]:
     """The floors' pipelines. Leave `metadata` out where a mirror has altered the files."""
     forest = {"n_estimators": 60, "min_samples_leaf": 2, "random_state": seed}

@@ -5,6 +5,7 @@ import html
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -18,6 +19,7 @@ COLOURS = {
     "reported": "#000000",
     "as_published": "#E69F00",
     "leak_free": "#0072B2",
+    "leak_on": "#E69F00",
     "external": "#009E73",
     "shuffled_labels": "#888888",
     "selection_nested": "#56B4E9",
@@ -48,6 +50,8 @@ STYLE: Any = sns.axes_style("ticks") | {
     "text.parse_math": False,  # a class called $5 stays text
 }
 
+_collected: ContextVar[list[tuple[bytes, str]] | None] = ContextVar("collected", default=None)
+
 
 def colour(protocol: str) -> str:
     return COLOURS.get(protocol, VARIANT_COLOUR)
@@ -73,8 +77,22 @@ def figure(
         canvas.savefig(drawn, dpi=140)
     # A palette keeps a chapter's pictures to a fraction of their size in git.
     Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "PNG")
+    if (pictures := _collected.get()) is not None:
+        pictures.append((small.getvalue(), alt))
+        return
     picture = {"image/png": base64.b64encode(small.getvalue()).decode(), "text/plain": alt}
     display(picture, raw=True, metadata={"alt": alt, "image/png": {"alt": alt}})
+
+
+@contextmanager
+def collected() -> Iterator[list[tuple[bytes, str]]]:
+    """Outside a notebook: gather each figure's PNG and alt text in place of showing it."""
+    pictures: list[tuple[bytes, str]] = []
+    token = _collected.set(pictures)
+    try:
+        yield pictures
+    finally:
+        _collected.reset(token)
 
 
 def as_html(table: pd.DataFrame, caption: str = "") -> str:

@@ -22,6 +22,12 @@ def interval(row: Any) -> str:
     return f"{100 * row.value:.1f}{marks(row.stand_in)} ({low}\u2060–\u2060{high})"
 
 
+def signed(gap: float, low: float, high: float, stand_in: str, unit: str = "") -> str:
+    """A difference in points, with its stand-in marks and its interval."""
+    span = f"{100 * low:+z.1f}\xa0to\xa0{100 * high:+z.1f}"
+    return f"{100 * gap:+z.1f}{marks(stand_in)}{unit} ({span})".replace("-", "−")
+
+
 def class_counts(data: Dataset) -> pd.DataFrame:
     """Images, patients and independent groups in each class."""
     by_class = data.table.replace({"patient": {"": None}}).groupby("label")
@@ -162,8 +168,7 @@ def differences(
             if len(one) and len(other):
                 gap, low, high = paired_difference(one, other, metric, run.info["positive"])
                 stand_in = " ".join(stand_ins[list(pair)])
-                span = f"{100 * low:+z.1f}\xa0to\xa0{100 * high:+z.1f}"
-                text = f"{100 * gap:+z.1f}{marks(stand_in)} ({span})"
+                text = signed(gap, low, high, stand_in)
                 clear = "yes" if low > 0 or high < 0 else "no"
                 lines.append(
                     (words(task), words(protocol), " − ".join(pair), text, clear, stand_in)
@@ -182,7 +187,8 @@ def cost(run: Run) -> None:
         [large, pd.Series({"other": seconds.sum() - large.sum(), "all": seconds.sum()})]
     )
     note = (
-        f"On {machine['cores']} cores of {machine['cpu']}; networks on {machine['device']} in"
+        f"On {machine['threads']} of {machine['cores']} cores of {machine['cpu']};"
+        f" networks on {machine['device']} in"
         f" {machine['network_precision']}. A cached stage counts with the time it first took."
     )
     show_table((table / 60).round(1).rename("minutes").rename_axis("stage").reset_index(), note)

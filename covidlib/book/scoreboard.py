@@ -1,0 +1,84 @@
+"""Every number that the papers' result tables print, beside ours."""
+
+import html
+from typing import Any
+
+import pandas as pd
+
+from covidlib.book.sources import Sources
+from covidlib.papers import load_paper
+from covidlib.report.style import as_html, words
+from covidlib.report.tables import interval, rounded
+from covidlib.report.verdicts import MATCH_ON, closeness, compare, legend, marks, reported
+from covidlib.results import Run, select
+
+VERDICTS = ["matches", "inconclusive", "we got less", "we got more", "not rerun", "not a score"]
+DOWNLOAD = ["paper", "table", *MATCH_ON, "printed", "unit", "reported", "value", "low", "high"]
+DOWNLOAD += ["verdict", "closeness"]
+
+
+def scoreboard(run: Run) -> pd.DataFrame:
+    """One paper's rows. Counts and times have a `value` of ours, but no interval or verdict."""
+    paper, scores = load_paper(run.info["paper"]), compare(run)
+    numbers = reported(paper.name).query("reported.isna() and unit != 'text'")
+    others = pd.DataFrame([row._asdict() | _ours(run, row) for row in numbers.itertuples(False)])
+    scores = scores.assign(ours=[interval(r) * bool(r.closeness) for r in scores.itertuples()])
+    return pd.concat([scores, others], ignore_index=True).assign(paper=paper.title)
+
+
+def _ours(run: Run, number: Any) -> dict[str, Any]:
+    blank = {"ours": "", "stand_in": "", "closeness": "", "verdict": "not a score"}
+    if number.model not in load_paper(run.info["paper"]).models:
+        return blank | {"verdict": "not rerun"}
+    if number.unit == "images":
+        rows = select(run.predictions, model=number.model, protocol="as_published", part="test")
+        value = (rows["label"] + " as " + rows["predicted"] == number.metric).sum()
+    else:
+        rows = select(run.measurements, model=number.model, protocol=["", "as_published"])
+        value = select(rows, name=number.metric)["value"].median()
+    # Of a classifier on a network's features, only the network's training time is recorded.
+    if pd.isna(value) or (number.unit == "minutes" and "+" in number.model):
+        return blank
+    stand_in = select(run.scores, model=number.model)["stand_in"].iloc[0]
+    ours = {"value": value, "ours": rounded(value) + marks(stand_in)}
+    return blank | ours | {"stand_in": stand_in, "closeness": closeness(stand_in)}
+
+
+def download(sources: Sources) -> pd.DataFrame:
+    return pd.concat(map(scoreboard, sources.papers()))[DOWNLOAD].round(6)
+
+
+def tally(sources: Sources) -> str:
+    """How many of each paper's numbers got each verdict, the stand-ins apart."""
+    rows = pd.concat(map(scoreboard, sources.papers()), ignore_index=True)
+    counted = rows["verdict"].isin(VERDICTS[:4])
+    basis = rows["stand_in"].map(lambda kinds: "a stand-in: indicative" if kinds else "same data")
+    rows = rows.assign(**{"rerun on": basis.where(counted, "no verdict")})
+    counts = rows.groupby(["paper", "rerun on"], sort=False)["verdict"].value_counts()
+    table = counts.unstack(sort=False).reindex(columns=VERDICTS).astype("Int64").astype(str)
+    return as_html(table.rename_axis(columns=None).reset_index())
+
+
+def every_number(sources: Sources) -> str:
+    """A folded table for each paper."""
+    folded = []
+    for rows in map(scoreboard, sources.papers()):
+        setting = rows[["task", "split", "part"]].loc[
+            :, lambda t: t.replace("", None).nunique() > 1
+        ]
+        table = rows[["table", "model"]].assign(
+            quantity=[
+                ", ".join(words(name) for name in (metric, *names) if name)
+                for metric, names in zip(rows["metric"], setting.to_numpy(), strict=True)
+            ],
+            reported=[
+                row.printed if pd.isna(row.reported) else f"{100 * row.reported:.4g}"
+                for row in rows.itertuples()
+            ],
+            **rows[["ours", "verdict"]],
+            **{"rerun on": rows["closeness"]},
+        )
+        title = html.escape(f"{rows['paper'].iloc[0]}: {len(rows)} numbers")
+        body = as_html(table, f"Scores in percent, with 95% intervals. {legend(rows['stand_in'])}")
+        folded.append(f'<details class="scoreboard"><summary>{title}</summary>{body}</details>')
+    return "".join(folded)
