@@ -18,6 +18,7 @@ sphinx:
     default_role: literal
     napoleon_use_ivar: true
     nitpick_ignore_regex: [["py:.*", ".*"]] # docstrings name other libraries' types
+    strip_signature_backslash: true # keeps the underscore that ends a learnt attribute
     toc_object_entries: false
     bibtex_reference_style: author_year
     html_static_path: [book/_static]

@@ -47,6 +47,15 @@ class Study:
     paper : str
     parameters : mapping
         The notebook's ``globals()``. The names of its parameters cell are taken and checked.
+
+    Attributes
+    ----------
+    data : Dataset
+    external : External or None
+    measure : callable
+        ``measure(model, name=value)`` records numbers that are no classification score.
+    choose : callable
+        ``choose(name, among, least)`` adds the model that picks one of `among` in each fold.
     """
 
     def __init__(self, paper: str, parameters: Mapping[str, Any]) -> None:

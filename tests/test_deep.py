@@ -116,3 +116,14 @@ def test_a_network_runs_once_per_image_whichever_layers_are_wanted(monkeypatch, 
         DeepFeatures("resnet18/pool5", "random").transform(chests()), both[:, 1000:]
     )
     assert sum(seen) == 2
+
+
+@pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORKS)
+def test_normalisation_and_size_are_those_that_the_weights_makers_state(network):
+    if network.name == "alexnet":
+        stated = torchvision.models.AlexNet_Weights.IMAGENET1K_V1.transforms()
+        assert network.size == 227  # the paper's, which gives the same maps as torchvision's 224
+    else:
+        stated = timm.get_pretrained_cfg(network.source.removeprefix("timm/"))
+        assert network.size == stated.input_size[1]
+    assert np.allclose(network.normalisation, [stated.mean, stated.std])

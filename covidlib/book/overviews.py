@@ -2,12 +2,13 @@
 
 import pandas as pd
 
+from covidlib.book.reruns import side_by_side
 from covidlib.book.scoreboard import scoreboard
 from covidlib.book.sources import Sources
 from covidlib.data.manifest import manifest
 from covidlib.evaluation.scoring import own_task
 from covidlib.papers import notebook_names
-from covidlib.report.style import as_html, words
+from covidlib.report.style import NEW_LINE, as_html, words
 from covidlib.report.tables import interval
 from covidlib.results import Run, select
 
@@ -17,7 +18,7 @@ def datasets(sources: Sources) -> str:
         {
             "dataset": name,
             "files": ", ".join(f"{count:,} {label}" for label, count in entry.classes.items()),
-            "makers": entry.makers,
+            "makers": f"{entry.makers}{NEW_LINE}{entry.home.removeprefix('https://')}",
             "terms": entry.terms,
             "against the paper's data": entry.against_paper,
         }
@@ -54,7 +55,7 @@ def _by_command(sources: Sources) -> dict[str, list[Run]]:
 
 def provenance(sources: Sources) -> str:
     """Each published run's commit, hardware and time."""
-    lines = []
+    lines, published = [], _by_command(Sources(sources.root))
     for command, runs in _by_command(sources).items():
         stages = pd.DataFrame(run.info["seconds"] for run in runs).sum()
         lines.append(
@@ -66,6 +67,9 @@ def provenance(sources: Sources) -> str:
                 "costliest stage": f"{stages.idxmax()}, {stages.max() / stages.sum():.0%}",
             }
         )
+        if sources.runs:
+            points = pd.concat(map(side_by_side, runs, published[command]))["points"]
+            lines[-1]["differ from the published"] = f"{(points != 0).sum():,} of {len(points):,}"
     return as_html(pd.DataFrame(lines))
 
 
@@ -78,7 +82,7 @@ def environment(sources: Sources) -> str:
         | {f"{w['used']} (SHA-256)": w["sha256"][:12] for w in info["weights"].values()}
         for info in infos
     )
-    lines = [(words(name), ", ".join(map(str, facts[name].dropna().unique()))) for name in facts]
+    lines = [(name, ", ".join(map(str, facts[name].dropna().unique()))) for name in facts]
     return as_html(pd.DataFrame(lines, columns=["", "in the published runs"]))
 
 

@@ -12,7 +12,7 @@ from covidlib.report.tables import interval, rounded
 from covidlib.report.verdicts import MATCH_ON, closeness, compare, legend, marks, reported
 from covidlib.results import Run, select
 
-VERDICTS = ["matches", "inconclusive", "we got less", "we got more", "not rerun", "not a score"]
+VERDICTS = ["matches", "inconclusive", "we got less", "we got more"]
 DOWNLOAD = ["paper", "table", *MATCH_ON, "printed", "unit", "reported", "value", "low", "high"]
 DOWNLOAD += ["verdict", "closeness"]
 
@@ -51,12 +51,15 @@ def download(sources: Sources) -> pd.DataFrame:
 def tally(sources: Sources) -> str:
     """How many of each paper's numbers got each verdict, the stand-ins apart."""
     rows = pd.concat(map(scoreboard, sources.papers()), ignore_index=True)
-    counted = rows["verdict"].isin(VERDICTS[:4])
-    basis = rows["stand_in"].map(lambda kinds: "a stand-in: indicative" if kinds else "same data")
-    rows = rows.assign(**{"rerun on": basis.where(counted, "no verdict")})
-    counts = rows.groupby(["paper", "rerun on"], sort=False)["verdict"].value_counts()
-    table = counts.unstack(sort=False).reindex(columns=VERDICTS).astype("Int64").astype(str)
-    return as_html(table.rename_axis(columns=None).reset_index())
+    judged = select(rows, verdict=VERDICTS)
+    basis = judged["stand_in"].map(lambda kinds: "a stand-in: indicative" if kinds else "same data")
+    lines = [
+        {"paper": paper, "rerun on": kind} | {name: (own == name).sum() for name in VERDICTS}
+        for (paper, kind), own in judged["verdict"].groupby([judged["paper"], basis], sort=False)
+    ]
+    others = rows["verdict"].value_counts()
+    note = f"Also below: {others['not rerun']} numbers of other people's systems, not rerun, and"
+    return as_html(pd.DataFrame(lines), f"{note} {others['not a score']} counts and times.")
 
 
 def every_number(sources: Sources) -> str:

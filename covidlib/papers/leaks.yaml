@@ -1,5 +1,5 @@
 title: Accuracy from nothing
-chapter: 7
+chapter: 91
 modality: xray
 phantoms: {classes: [covid, normal], lesion: 0, n_patients: 100, size: 128}
 headline: {model: Patients, task: binary, split: cv5}

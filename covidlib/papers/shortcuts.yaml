@@ -1,5 +1,5 @@
 title: The baseline
-chapter: 6
+chapter: 90
 modality: xray
 phantoms: {classes: [covid, normal]}
 headline: {model: Baseline, task: binary, split: cv5}
