@@ -54,6 +54,8 @@ def run_notebook(
             progress_bar=not quiet and {"desc": paper.name, "ncols": 90},
             stderr_file=None if quiet else sys.stderr,
             request_save_on_cell_execute=False,
+            # The kernel would log the interrupt that shuts it down as an error.
+            extra_arguments=["--log-level=CRITICAL"],
             config=Config({"KernelManager": {"transport_encryption": "auto"}}),
         )
         try:
