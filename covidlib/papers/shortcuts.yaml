@@ -2,7 +2,7 @@ title: The baseline
 chapter: 90
 modality: xray
 phantoms: {classes: [covid, normal]}
-headline: {model: Baseline, task: binary, split: cv5}
+headline: {model: Baseline, task: covid_vs_rest, split: cv5}
 models: [Baseline, LungsOnly, LungsBlanked, MaskOnly, BoxBlanked, ViewOnly]
 protocols: [leak_free, external, within_external, occlusion]
 compares_all_pairs: false
