@@ -60,7 +60,8 @@ class Overview(SphinxDirective):
             text = make(_sources(self.env.srcdir), *self.arguments[1:]) or ""
         for png, alt in pictures:
             address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-            text += f'<img class="overview" alt="{html.escape(alt)}" src="{address}">'
+            image = f'<img class="overview" alt="{html.escape(alt)}" src="{address}">'
+            text += f'<div class="table-scroll">{image}</div>'
         return [nodes.raw("", text, format="html")]
 
 

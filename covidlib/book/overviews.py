@@ -1,5 +1,7 @@
 """Tables about the study itself: its data, its runs and its speed."""
 
+from html import escape
+
 import pandas as pd
 
 from covidlib.book.reruns import side_by_side
@@ -8,23 +10,24 @@ from covidlib.book.sources import Sources
 from covidlib.data.manifest import manifest
 from covidlib.evaluation.scoring import own_task
 from covidlib.papers import notebook_names
-from covidlib.report.style import NEW_LINE, as_html, words
+from covidlib.report.style import as_html, words
 from covidlib.report.tables import interval
 from covidlib.results import Run, select
 
 
 def datasets(sources: Sources) -> str:
-    lines = [
-        {
-            "dataset": name,
-            "files": ", ".join(f"{count:,} {label}" for label, count in entry.classes.items()),
-            "makers": f"{entry.makers}{NEW_LINE}{entry.home.removeprefix('https://')}",
-            "terms": entry.terms,
-            "against the paper's data": entry.against_paper,
+    blocks = []
+    for name, entry in manifest().items():
+        facts = {
+            "Files": ", ".join(f"{count:,} {label}" for label, count in entry.classes.items()),
+            "Makers": entry.makers,
+            "Home": entry.home,
+            "Terms": entry.terms,
+            "Here": entry.against_paper,
         }
-        for name, entry in manifest().items()
-    ]
-    return as_html(pd.DataFrame(lines))
+        lines = "<br>".join(f"<em>{kind}:</em> {escape(fact)}" for kind, fact in facts.items())
+        blocks.append(f"<dt><code>{escape(name)}</code> {escape(entry.title)}</dt><dd>{lines}</dd>")
+    return f'<dl class="datasets">{"".join(blocks)}</dl>'
 
 
 def audits(sources: Sources) -> str:
