@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -87,7 +88,10 @@ def test_a_full_disk_leaves_the_published_files_as_they_were(tmp_path, monkeypat
 
 def test_interrupted_and_simultaneous_runs_give_the_same_predictions(tmp_path, monkeypatch):
     def start(out):
-        return subprocess.Popen([*COMMAND, "run", *SMALL.split(), "--out", tmp_path / out])
+        # A shell's background job would pass on that it ignores Ctrl-C.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        command = [*COMMAND, "run", *SMALL.split(), "--out", tmp_path / out]
+        return subprocess.Popen(command, preexec_fn=heed)
 
     monkeypatch.setenv("COVIDLIB_CACHE", str(tmp_path / "clean"))
     assert start("undisturbed").wait() == 0

@@ -31,46 +31,42 @@ def claim(run: Run) -> pd.Series:
 
 def ladders(runs: Sequence[Run]) -> None:
     """Every paper's headline accuracy, from the reported number down to the external test."""
-    rungs = {load_paper(r.info["paper"]).title: headline_scores(r).loc[list(RUNGS)] for r in runs}
-    values = [
-        [claim(r)["reported"], *ours["value"]] for r, ours in zip(runs, rungs.values(), strict=True)
-    ]
-    labels = [
-        [
-            f"{100 * theirs:.4g}",
-            *(f"{100 * r.value:.1f}{marks(r.stand_in)}" for r in ours.itertuples()),
-        ]
-        for (theirs, *_), ours in zip(values, rungs.values(), strict=True)
-    ]
-    listed = "; ".join(f"{t}: {', '.join(row)}" for t, row in zip(rungs, labels, strict=True))
+    papers = {load_paper(run.info["paper"]).title: _rungs(run) for run in runs}
+    listed = "; ".join(f"{title}: {', '.join(rungs['text'])}" for title, rungs in papers.items())
     alt = f"Accuracy in percent as reported, as published, leak-free and external. {listed}."
     with figure(alt, 1, len(runs), (8.2, 3.1), sharey=True) as axes:
-        for axis, run, title, heights, texts in zip(axes, runs, rungs, values, labels, strict=True):
-            floor = max(
-                s["value"].get("leak_free", 0)
-                for s in (headline_scores(run, model=f) for f in FLOORS)
-            )
-            axis.plot(heights, color="#BBBBBB", lw=1.2)
-            for x, name in enumerate(("reported", *RUNGS)):
-                axis.plot(x, heights[x], "o" if x else "D", color=colour(name), label=words(name))
-                _label_rung(axis, x, heights[x], texts[x], rungs[title])
-            best = {"color": "#444444", "lw": 1.2, "ls": (0, (2, 1)), "label": "best floor"}
-            axis.plot([1.55, 2.45], [floor] * 2, **best)
+        for axis, run, (title, rungs) in zip(axes, runs, papers.items(), strict=True):
+            _draw(axis, rungs, _best_floor(run))
             axis.set(title=title, xticks=[], xlim=(-0.7, 3.9), ylim=(0.27, 1.09))
         axes[0].set(ylabel="accuracy", yticks=[0.5, 0.75, 1])
         axes[0].yaxis.set_major_formatter(PercentFormatter(1, 0))
-        note = (
-            legend(pd.concat(rungs.values())["stand_in"])
-            + " The external sets' chance is about 50%."
-        )
+        signs = legend(pd.concat(papers.values())["stand_in"].dropna())
+        note = f"{signs} The external sets' chance is about 50%."
         place = {"loc": "outside lower center", "ncols": 5, "title_fontsize": 8.5}
         axis.figure.legend(*axis.get_legend_handles_labels(), title=note, **place)
 
 
-def _label_rung(axis: Any, x: int, height: float, text: str, ours: pd.DataFrame) -> None:
-    """Draw the interval, and put the labels above and below in turn, so that none collide."""
-    low, high = ours.iloc[x - 1][["low", "high"]] if x else (height, height)
-    if x:
-        axis.vlines(x, low, high, color=colour(RUNGS[x - 1]), lw=2)
-    edge, offset = (low, -13) if x % 2 else (high, 6)
-    axis.annotate(text, (x, edge), (0, offset), textcoords="offset points", ha="center", size=8)
+def _rungs(run: Run) -> pd.DataFrame:
+    number, ours = claim(run)["reported"], headline_scores(run).loc[list(RUNGS)]
+    ours["text"] = [f"{100 * row.value:.1f}{marks(row.stand_in)}" for row in ours.itertuples()]
+    theirs = dict.fromkeys(("value", "low", "high"), number) | {"text": f"{100 * number:.4g}"}
+    return pd.concat([pd.DataFrame(theirs, ["reported"]), ours])
+
+
+def _best_floor(run: Run) -> float:
+    return max(headline_scores(run, model=floor)["value"].get("leak_free", 0) for floor in FLOORS)
+
+
+def _draw(axis: Any, rungs: pd.DataFrame, floor: float) -> None:
+    axis.plot(rungs["value"].to_numpy(), color="#BBBBBB", lw=1.2)
+    for x, rung in enumerate(rungs.itertuples()):
+        shade = colour(rung.Index)
+        axis.plot(x, rung.value, "o" if x else "D", color=shade, label=words(rung.Index))
+        axis.vlines(x, rung.low, rung.high, color=shade, lw=2)
+        edge, offset = (rung.low, -13) if x % 2 else (rung.high, 6)  # in turn, so none collide
+        axis.annotate(
+            rung.text, (x, edge), (0, offset), textcoords="offset points", ha="center", size=8
+        )
+    axis.plot(
+        [1.55, 2.45], [floor] * 2, color="#444444", lw=1.2, ls=(0, (2, 1)), label="best floor"
+    )
