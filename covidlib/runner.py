@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 import nbformat
 import papermill
-from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
 from covidlib.errors import InputError
@@ -56,16 +55,15 @@ def run_notebook(
             request_save_on_cell_execute=False,
             # The kernel would log the interrupt that shuts it down as an error.
             extra_arguments=["--log-level=CRITICAL"],
-            config=Config({"KernelManager": {"transport_encryption": "auto"}}),
+            config=_private_sockets(Path(scratch)),
         )
         try:
             # On the main thread papermill would take Ctrl-C for itself and report a dead kernel.
             with ThreadPool(1) as thread:
                 notebook = thread.apply(execute)
-        except DeadKernelError:
-            raise InputError(
-                f"{paper.name}: its kernel died, most likely for lack of memory."
-            ) from None
+        except RuntimeError as error:  # how nbclient reports a kernel that died or never started
+            cause = f"its kernel failed ({error}), most likely for lack of memory"
+            raise InputError(f"{paper.name}: {cause}.") from None
         except papermill.PapermillExecutionError as error:
             shutil.copyfile(executed, failed)
             cause = (
@@ -87,6 +85,12 @@ def one_core_each(function: Callable[[T], R], runs: Sequence[T], jobs: int) -> I
     finally:
         os.environ.clear()
         os.environ.update(before)
+
+
+def _private_sockets(folder: Path) -> Config:
+    """Unix sockets where there are any. Kernels that start together can race for a TCP port."""
+    sockets = {"transport": "ipc", "ip": str(folder / "kernel")}
+    return Config({"KernelManager": sockets if os.name == "posix" else {}})
 
 
 def _tidied(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:

@@ -63,6 +63,12 @@ def test_a_failed_run_names_its_cause_and_keeps_the_old_results(tmp_path, capsys
     assert snapshot(tmp_path) == before
 
 
+def test_a_kernel_that_cannot_start_is_one_failed_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PYTHONHOME", str(tmp_path))
+    assert main(["run", "ozyurt2021", "leaks", "--jobs", "2", "--out", str(tmp_path)]) == 1
+    assert capsys.readouterr().err.count("its kernel failed") == 2
+
+
 def test_a_full_disk_leaves_the_published_files_as_they_were(tmp_path, monkeypatch):
     paper, root, folder = load_paper("ozyurt2021"), tmp_path / "root", tmp_path / "run"
     shutil.copytree(ROOT / "results" / paper.name, folder)
