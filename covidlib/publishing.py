@@ -12,8 +12,6 @@ from PIL.PngImagePlugin import PngInfo
 from covidlib.errors import InputError
 from covidlib.files import copy_together, replacing
 from covidlib.papers import Paper, paper_names
-from covidlib.report.headlines import ladders
-from covidlib.report.style import collected
 from covidlib.results import RESULT_FILES, Run, grid_folders
 from covidlib.runner import check_run
 from covidlib.settings import check_parameters
@@ -45,6 +43,10 @@ def publish(paper: Paper, folder: Path, root: Path) -> None:
 
 def redraw_headline(root: Path) -> None:
     """Draw the README's figure from the published runs. It carries its numbers as text."""
+    # Every `covidlib run` imports this module, and few need the plotting libraries.
+    from covidlib.report.headlines import ladders
+    from covidlib.report.style import collected
+
     with collected() as pictures:
         ladders([Run.load(root / "results" / name) for name in paper_names()])
     (png, alt), notes = pictures[0], PngInfo()

@@ -25,7 +25,7 @@ def _legend(runs: list[Run]) -> str:
     return legend(pd.concat(headline_scores(run) for run in runs)["stand_in"])
 
 
-def _over_all_classes(run: Run, table: pd.DataFrame, **wanted: str | list[str]) -> pd.DataFrame:
+def over_all_classes(run: Run, table: pd.DataFrame, **wanted: str | list[str]) -> pd.DataFrame:
     task = own_task(len(run.info["data"]["classes"]))
     return select(table, protocol="leak_free", task=task, **wanted)
 
@@ -93,7 +93,7 @@ def external_strata(sources: Sources) -> str:
 def _masked(sources: Sources) -> pd.DataFrame:
     models = pd.DataFrame({"model": load_paper("shortcuts").models})
     rows = (
-        _over_all_classes(r, r.scores, metric="balanced_accuracy") for r in sources.grid("lungs")
+        over_all_classes(r, r.scores, metric="balanced_accuracy") for r in sources.grid("lungs")
     )
     return pd.concat(map(models.merge, rows), ignore_index=True)
 
@@ -145,14 +145,14 @@ def equal_terms(sources: Sources, dataset: str) -> str:
     entries = [(plain, "Baseline", "Baseline")]
     entries += [(run, load_paper(run.info["paper"]).headline.model, _title(run)) for run in runs]
     entries += [(plain, floor, f"{floor} floor") for floor in ("metadata", "border")]
-    baseline, lines = _over_all_classes(plain, plain.predictions, model="Baseline"), []
+    baseline, lines = over_all_classes(plain, plain.predictions, model="Baseline"), []
     for run, model, name in entries:
-        scores = _over_all_classes(run, run.scores, model=model).set_index("metric")
+        scores = over_all_classes(run, run.scores, model=model).set_index("metric")
         line = {"method": name} | {
             words(m): interval(scores.loc[m]) for m in ("balanced_accuracy", "auc")
         }
         if model != "Baseline":
-            own = _over_all_classes(run, run.predictions, model=model)
+            own = over_all_classes(run, run.predictions, model=model)
             gain = paired_difference(own, baseline, "balanced_accuracy", run.info["positive"])
             line["less the baseline"] = signed(*gain, scores["stand_in"].iloc[0])
         if not name.endswith("floor"):

@@ -4,11 +4,11 @@ from html import escape
 
 import pandas as pd
 
+from covidlib.book.evidence import over_all_classes
 from covidlib.book.reruns import side_by_side
 from covidlib.book.scoreboard import scoreboard
 from covidlib.book.sources import Sources
 from covidlib.data.manifest import manifest
-from covidlib.evaluation.scoring import own_task
 from covidlib.papers import notebook_names
 from covidlib.report.style import as_html, words
 from covidlib.report.tables import interval
@@ -35,11 +35,10 @@ def audits(sources: Sources) -> str:
     lines = []
     for run in [sources.run("equal_terms/shortcuts/covid_ct"), *sources.grid("lungs")]:
         data = run.info["data"]
-        wanted = {"protocol": "leak_free", "task": own_task(len(data["classes"]))}
-        images = select(run.predictions, model="majority", **wanted)
+        images = over_all_classes(run, run.predictions, model="majority")
         patients = images["patient"].nunique() if data["patients_known"] else "unknown"
-        floors = select(
-            run.scores, model=["metadata", "border"], metric="balanced_accuracy", **wanted
+        floors = over_all_classes(
+            run, run.scores, model=["metadata", "border"], metric="balanced_accuracy"
         )
         lines.append(
             {"dataset": data["name"], "images": len(images), "patients": patients}
