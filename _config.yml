@@ -9,7 +9,8 @@ execute:
   execute_notebooks: "off" # chapters are already executed: see `covidlib run --publish`
 
 sphinx:
-  extra_extensions: [covidlib.book.extension, sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions: {book._ext.extension: .}
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   config:
     autodoc_default_options:
       members: true

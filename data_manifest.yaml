@@ -13,7 +13,9 @@ covid_ct:
   against_paper: The same images as Ozyurt et al. used.
   external: sarscov2_ct
   sources:
-    ct: https://raw.githubusercontent.com/Coronavirus-Visualization-Team/CVT_COVID-CT-CNN/24d2b4890756bf6bdbda8236a89518ccbaf7dabd
+    ct: &ct
+      files: https://raw.githubusercontent.com/Coronavirus-Visualization-Team/CVT_COVID-CT-CNN/24d2b4890756bf6bdbda8236a89518ccbaf7dabd
+      archive: https://codeload.github.com/Coronavirus-Visualization-Team/CVT_COVID-CT-CNN/tar.gz/24d2b4890756bf6bdbda8236a89518ccbaf7dabd
   registry: data/registry/covid_ct.csv
 
 ozturk_cxr:
@@ -30,7 +32,9 @@ ozturk_cxr:
   controls: no_finding
   external: cohen_external
   sources:
-    ozturk: https://raw.githubusercontent.com/muhammedtalo/COVID-19/ee3e2cffc0824711bed675275506b26f19be7198
+    ozturk: &ozturk
+      files: https://raw.githubusercontent.com/muhammedtalo/COVID-19/ee3e2cffc0824711bed675275506b26f19be7198
+      archive: https://codeload.github.com/muhammedtalo/COVID-19/tar.gz/ee3e2cffc0824711bed675275506b26f19be7198
   registry: data/registry/ozturk_cxr.csv
 
 radiography_3class:
@@ -50,8 +54,12 @@ radiography_3class:
   external: cohen_external
   original_files: false
   sources:
-    first_release: https://raw.githubusercontent.com/GitKentC/lundis/88ce7e355bb9a0b7f493a0750fbfb9a6b9d7af4e
-    radiography: https://raw.githubusercontent.com/rtchanon/Machine-Learning-for-COVID-19-detection-from-chest-X-RAYS/744af3631b6055c5c808f56d7c3d65bd0aa3439d
+    first_release: &first_release
+      files: https://raw.githubusercontent.com/GitKentC/lundis/88ce7e355bb9a0b7f493a0750fbfb9a6b9d7af4e
+      archive: https://codeload.github.com/GitKentC/lundis/tar.gz/88ce7e355bb9a0b7f493a0750fbfb9a6b9d7af4e
+    radiography: &radiography
+      files: https://raw.githubusercontent.com/rtchanon/Machine-Learning-for-COVID-19-detection-from-chest-X-RAYS/744af3631b6055c5c808f56d7c3d65bd0aa3439d
+      archive: https://codeload.github.com/rtchanon/Machine-Learning-for-COVID-19-detection-from-chest-X-RAYS/tar.gz/744af3631b6055c5c808f56d7c3d65bd0aa3439d
   registry: data/registry/radiography_3class.csv
 
 radiography_2class:
@@ -69,7 +77,7 @@ radiography_2class:
   external: cohen_external
   original_files: false
   sources:
-    radiography: https://raw.githubusercontent.com/rtchanon/Machine-Learning-for-COVID-19-detection-from-chest-X-RAYS/744af3631b6055c5c808f56d7c3d65bd0aa3439d
+    radiography: *radiography
   registry: data/registry/radiography_2class.csv
 
 deepcovid_nih:
@@ -87,8 +95,10 @@ deepcovid_nih:
   stand_in: true
   external: cohen_external
   sources:
-    cohen: https://raw.githubusercontent.com/Prashant-Tiwari26/Breathing-Problem-Classification/fb8e28034f009bd12cb8eb59254305a83a03b2c5
-    ozturk: https://raw.githubusercontent.com/muhammedtalo/COVID-19/ee3e2cffc0824711bed675275506b26f19be7198
+    cohen: &cohen
+      files: https://raw.githubusercontent.com/Prashant-Tiwari26/Breathing-Problem-Classification/fb8e28034f009bd12cb8eb59254305a83a03b2c5
+      archive: https://codeload.github.com/Prashant-Tiwari26/Breathing-Problem-Classification/tar.gz/fb8e28034f009bd12cb8eb59254305a83a03b2c5
+    ozturk: *ozturk
   registry: data/registry/deepcovid_nih.csv
 
 lung_masks:
@@ -104,7 +114,9 @@ lung_masks:
     chest X-ray gate.
   original_files: false
   sources:
-    masks: https://raw.githubusercontent.com/rochadiego/MultiResUNet-lung-segmentation/234c65ba9f3cd7e4c9f84b476745ff928694470f
+    masks: &masks
+      files: https://raw.githubusercontent.com/rochadiego/MultiResUNet-lung-segmentation/234c65ba9f3cd7e4c9f84b476745ff928694470f
+      archive: https://codeload.github.com/rochadiego/MultiResUNet-lung-segmentation/tar.gz/234c65ba9f3cd7e4c9f84b476745ff928694470f
   registry: data/registry/lung_masks.csv
 
 sarscov2_ct:
@@ -117,7 +129,7 @@ sarscov2_ct:
   classes: {covid: 1252, non_covid: 1229}
   against_paper: Used by none of the papers. Our external test for CT, from Brazil.
   sources:
-    ct: https://raw.githubusercontent.com/Coronavirus-Visualization-Team/CVT_COVID-CT-CNN/24d2b4890756bf6bdbda8236a89518ccbaf7dabd
+    ct: *ct
   registry: data/registry/sarscov2_ct.csv
 
 cohen_external:
@@ -133,5 +145,5 @@ cohen_external:
     use. Cases and controls come from the collection that supplied the training cases. Most
     controls have another disease, and they differ from the cases in view and site.
   sources:
-    cohen: https://raw.githubusercontent.com/Prashant-Tiwari26/Breathing-Problem-Classification/fb8e28034f009bd12cb8eb59254305a83a03b2c5
+    cohen: *cohen
   registry: data/registry/cohen_external.csv

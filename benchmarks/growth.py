@@ -19,10 +19,10 @@ from sklearn.base import clone
 from sklearn.datasets import make_classification
 
 from covidlib import features, imaging, models, selection
+from covidlib._core.memory import release_memory
 from covidlib.audit import checks
 from covidlib.data import load_dataset, make_phantoms, write_phantoms
 from covidlib.imaging.thresholds import bounding_box
-from covidlib.memory import release_memory
 
 ON_IMAGES = [
     imaging.Resize(224),

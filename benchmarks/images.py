@@ -7,11 +7,11 @@ from skimage.feature import local_binary_pattern
 from skimage.util import view_as_blocks
 
 from benchmarks.timing import Comparison, race
+from covidlib._core.per_image import map_threads
 from covidlib.data import load_dataset
 from covidlib.features.exemplars import BINS, TILES, PyramidFeatures, pyramid
 from covidlib.imaging import Resize
 from covidlib.imaging.texture import CODES, texture_maps
-from covidlib.per_image import map_threads
 
 
 def pyramid_features() -> Iterator[Comparison]:

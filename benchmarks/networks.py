@@ -14,13 +14,13 @@ from torch import nn
 from torchvision import transforms
 
 from benchmarks.timing import Comparison, race
+from covidlib._core.hardware import fast_dtype
+from covidlib._core.per_image import map_threads, transform_cached
 from covidlib.data import load_dataset
 from covidlib.features import DeepFeatures
 from covidlib.features.weights import NETWORKS
-from covidlib.hardware import fast_dtype
 from covidlib.imaging import Equalise, Resize
 from covidlib.models import DCCNet
-from covidlib.per_image import map_threads, transform_cached
 
 
 def deep_features() -> Iterator[Comparison]:

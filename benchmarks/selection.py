@@ -14,13 +14,13 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 from benchmarks.timing import Comparison, race
+from covidlib._core.folds import assign_folds
+from covidlib._core.per_image import PerImage, map_threads, transform_cached
 from covidlib.data import load_dataset
 from covidlib.features import DeepFeatures, MovingMean, PyramidFeatures
-from covidlib.folds import assign_folds
 from covidlib.imaging import Resize
 from covidlib.models.gram import CrossValidation
 from covidlib.models.smo import smo
-from covidlib.per_image import PerImage, map_threads, transform_cached
 from covidlib.selection import ReliefF
 from covidlib.selection.fitness import NearestNeighbourError
 from covidlib.selection.nca import nca_loss

@@ -6,11 +6,11 @@ import time
 import pytest
 from distributed import Client, LocalCluster
 
+from covidlib._core.errors import InputError
 from covidlib.cli import main
+from covidlib.cli.grids import read_grid
+from covidlib.cli.publishing import publish_grid
 from covidlib.data import write_phantoms
-from covidlib.errors import InputError
-from covidlib.grids import read_grid
-from covidlib.publishing import publish_grid
 from covidlib.results import Run, grid_folders, read_table
 
 SMALL = "settings: {profile: quick, folds: 2, n_jobs: 1, models: headline, protocols: leak_free}"

@@ -10,9 +10,9 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from covidlib import cache
-from covidlib.files import PACKAGE
-from covidlib.fingerprint import fingerprint
+from covidlib._core import cache
+from covidlib._core.files import PACKAGE
+from covidlib._core.fingerprint import fingerprint
 from covidlib.selection import NCA, RFINCA
 
 

@@ -6,8 +6,8 @@ import pytest
 from dicoms import write_dicom
 from PIL import Image
 
+from covidlib._core.errors import InputError
 from covidlib.data import load_dataset, make_phantoms, phantom_dataset, read_image, write_phantoms
-from covidlib.errors import InputError
 
 
 @pytest.fixture

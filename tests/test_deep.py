@@ -9,8 +9,8 @@ import torchvision
 from safetensors.torch import save_file
 from server import serve
 
+from covidlib._core.errors import InputError
 from covidlib.data import make_phantoms
-from covidlib.errors import InputError
 from covidlib.features import DeepFeatures, inference
 from covidlib.features.weights import IMAGENET, LAYERS, NETWORKS, STAND_INS
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from server import serve
 
+from covidlib._core.errors import InputError
 from covidlib.cli import main
 from covidlib.data import load_dataset, manifest
-from covidlib.errors import InputError
 
 NAMES = ["p3-89%0.png", "Covid (1).png", "a[1]#?.png", "71%20.jpg", "same bytes.png"]
 FILES = {f"/some folder/{name}": name.encode() * 99 for name in NAMES[:-1]}

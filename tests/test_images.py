@@ -6,8 +6,8 @@ from dicoms import write_dicom
 from PIL import Image
 from pydicom import uid
 
+from covidlib._core.errors import InputError
 from covidlib.data import make_phantoms, read_image
-from covidlib.errors import InputError
 
 GREY = make_phantoms(n_patients=1, size=96).images[0][:, :80].copy()
 WIDE = GREY.astype(np.uint16)

@@ -2,7 +2,7 @@
 
 import ast
 
-from covidlib.files import PACKAGE
+from covidlib._core.files import PACKAGE
 
 ORDER = """
     errors progress memory stack decision

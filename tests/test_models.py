@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from covidlib._core.folds import assign_folds
 from covidlib.features import MovingMean
-from covidlib.folds import assign_folds
 from covidlib.models import KNN, SVM, BayesianSVM, SCGClassifier
 from covidlib.models.bayes import bayesian_search
 from covidlib.models.gram import CrossValidation, Machines, coding_matrix

@@ -8,13 +8,13 @@ import nbformat
 import papermill
 import pytest
 
-from covidlib.book.chapters import is_stale
+from book._ext.chapters import is_stale
 from covidlib.cli import main
 from covidlib.data import write_phantoms
 from covidlib.papers import load_paper, notebook_names, paper_names
+from covidlib.papers.settings import Settings
 from covidlib.report.verdicts import compare
 from covidlib.results import RESULT_FILES, Run, select
-from covidlib.settings import Settings
 
 
 def outputs(path):

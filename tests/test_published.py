@@ -10,15 +10,15 @@ import pytest
 from conftest import ROOT
 from PIL import Image
 
-from covidlib.book.build import build_book
-from covidlib.book.chapters import chapter, is_stale
-from covidlib.book.numbers import number
-from covidlib.book.sources import Sources
+from book._ext.build import build_book
+from book._ext.chapters import chapter, is_stale
+from book._ext.headlines import headline_scores, ladders
+from book._ext.numbers import number
+from book._ext.sources import Sources
+from covidlib.cli.grids import read_grid
 from covidlib.data.manifest import manifest
 from covidlib.evaluation.scoring import KEYS, score
-from covidlib.grids import read_grid
 from covidlib.papers import load_paper, notebook_names, paper_names
-from covidlib.report.headlines import headline_scores, ladders
 from covidlib.report.style import collected
 from covidlib.report.verdicts import compare, reported
 from covidlib.results import Run, grid_folders, select

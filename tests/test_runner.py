@@ -11,9 +11,9 @@ import pytest
 from conftest import ROOT
 
 from covidlib.cli import main
+from covidlib.cli.publishing import publish
 from covidlib.data import write_phantoms
 from covidlib.papers import load_paper, paper_names
-from covidlib.publishing import publish
 from covidlib.results import Run
 
 COMMAND = [sys.executable, "-m", "covidlib"]

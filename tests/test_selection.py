@@ -8,9 +8,8 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale, scale
 
-from covidlib.errors import InputError
-from covidlib.folds import assign_folds
-from covidlib.limits import MAX_PAIRWISE_ROWS
+from covidlib._core.errors import MAX_PAIRWISE_ROWS, InputError
+from covidlib._core.folds import assign_folds
 from covidlib.selection import NCA, RFINCA, ACOSelector, PSOSelector, RandomSubset, ReliefF
 from covidlib.selection.fitness import NearestNeighbourError
 from covidlib.selection.manhattan import manhattan_distances, weighted_differences

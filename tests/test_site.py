@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
-from covidlib.book.build import build_book
+from book._ext.build import build_book
 from covidlib.papers import paper_names
 from covidlib.report.verdicts import reported
 

@@ -1,8 +1,8 @@
 import pytest
 from sklearn.pipeline import make_pipeline
 
+from covidlib._core.errors import InputError
 from covidlib.data import write_phantoms
-from covidlib.errors import InputError
 from covidlib.evaluation import Folds, Protocol
 from covidlib.features import PyramidFeatures
 from covidlib.models import KNN

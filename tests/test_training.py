@@ -3,17 +3,17 @@ import pytest
 import torch
 from torch import nn
 
-from covidlib.anatomy import everyday_pictures, scrambled
+from covidlib._core.errors import InputError
+from covidlib._core.hardware import resolve_device
 from covidlib.data import make_phantoms
-from covidlib.errors import InputError
 from covidlib.evaluation.overlap import box_iou, dice
-from covidlib.hardware import resolve_device
 from covidlib.imaging.thresholds import bounding_box
 from covidlib.models import AlexNet, DCCNet, SegNet, SmallCNN, TinyYOLO, training
-from covidlib.models.conv_pool import ConvPool
-from covidlib.models.dropout import Dropout
-from covidlib.models.pooling import MaxPool
+from covidlib.models._kernels.conv_pool import ConvPool
+from covidlib.models._kernels.dropout import Dropout
+from covidlib.models._kernels.pooling import MaxPool
 from covidlib.models.segnet import _unpooled
+from covidlib.study.anatomy import everyday_pictures, scrambled
 
 
 def noise(n=40, size=48, classes=2):

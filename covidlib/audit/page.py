@@ -9,16 +9,22 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from covidlib._core.outputs import check_replaceable, writing
 from covidlib.audit.checks import FOLDS, Audit
 from covidlib.data.images import resized
 from covidlib.evaluation.scoring import own_task
-from covidlib.files import replacing
 from covidlib.report.pictures import FEWEST_AVERAGED, class_means
 from covidlib.report.style import as_html, words
 from covidlib.report.tables import class_counts, interval
 from covidlib.results import select, write_table
 
 COPIES_SHOWN = 200
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse, before any work, a folder in which an audit would replace somebody else's files."""
+    check_replaceable(folder, ["report.html", "scores.csv", "duplicates.csv"], "audit")
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 def write_report(found: Audit, folder: Path, show_images: bool = False) -> Path:
@@ -38,6 +44,7 @@ def write_report(found: Audit, folder: Path, show_images: bool = False) -> Path:
         folds=FOLDS,
         chance=100 / len(data.classes),
         has_splits="split" in data.table and (data.table["split"] != "").any(),
+        has_patients=(data.table["patient"] != "").any(),
         floors=as_html(_floors(found)),
         counts=as_html(class_counts(data)),
         formats=as_html(_formats(data.table)),
@@ -49,11 +56,10 @@ def write_report(found: Audit, folder: Path, show_images: bool = False) -> Path:
         means={title: _embedded(mean) for title, mean in means.items()},
         fewest=FEWEST_AVERAGED,
     )
-    for name, table in {"scores.csv": found.scores, "duplicates.csv": copies}.items():
-        with replacing(folder / name) as scratch:
-            write_table(table, scratch)
-    with replacing(folder / "report.html") as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    with writing(folder, "audit") as draft:
+        write_table(found.scores, draft / "scores.csv")
+        write_table(copies, draft / "duplicates.csv")
+        (draft / "report.html").write_text(text, encoding="utf-8")
     return folder / "report.html"
 
 
@@ -61,7 +67,7 @@ def _floors(found: Audit) -> pd.DataFrame:
     metrics = ["accuracy", "balanced_accuracy", "auc"]
     rows = select(found.scores, metric=metrics, task=own_task(len(found.data.classes)))
     rows = rows.assign(text=[interval(row) for row in rows.assign(stand_in="").itertuples()])
-    table = rows.pivot(index="model", columns="metric", values="text")[metrics]
+    table = rows.pivot(index="model", columns="metric", values="text").filter(metrics)
     return table.rename(columns=words).rename_axis(index="floor", columns=None).reset_index()
 
 

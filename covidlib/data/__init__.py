@@ -1,14 +1,6 @@
 """Datasets, image reading and phantoms."""
 
-from covidlib.data.dataset import Dataset, load_dataset, phantom_dataset
-from covidlib.data.images import read_image
-from covidlib.data.phantoms import make_phantoms, write_phantoms
+import lazy_loader
 
-__all__ = [
-    "Dataset",
-    "load_dataset",
-    "make_phantoms",
-    "phantom_dataset",
-    "read_image",
-    "write_phantoms",
-]
+# The names are in __init__.pyi. Loading on first use spares the decoders to all that need none.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

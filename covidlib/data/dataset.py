@@ -1,40 +1,43 @@
 """The one dataset type, whether its images are named in the manifest, drawn or a user's own."""
 
-import os
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from covidlib.data.download import fetch
-from covidlib.data.duplicates import connected_groups, has_copy_in, near_duplicate_pairs
-from covidlib.data.listing import known_patients, list_images
-from covidlib.data.manifest import Entry, manifest
-from covidlib.data.phantoms import write_phantoms
-from covidlib.data.survey import survey
-from covidlib.errors import InputError
-from covidlib.fingerprint import fingerprint
-
-POSITIVE_NAMES = re.compile(r"covid(19)?(pos(itive)?)?|sarscov2|pos(itive)?|1|yes|true")
-FAULTS_SHOWN = 50
+from covidlib._core.errors import InputError
+from covidlib._core.fingerprint import fingerprint
+from covidlib._core.per_image import map_threads
+from covidlib.data.copies import SAME_PICTURE, connected_groups, find_alike
+from covidlib.data.manifest import Entry
+from covidlib.data.names import class_of_interest
+from covidlib.data.overlap import overlap
+from covidlib.data.survey import sketch
 
 
 @dataclass(frozen=True)
 class Dataset:
     """Labelled image files.
 
-    `table` has a row per image: `file`, `label`, `patient` (empty if unknown), `path`, `group`
-    (shared by one patient's images and by near-duplicates) and what `survey` finds.
+    Attributes
+    ----------
+    table : DataFrame
+        A row per image: `file`, `label`, `patient` (empty if unknown), `path`, `picture` (shared
+        by copies), `group` (shared by one patient's images and all that are alike), the file's
+        size and format, and any of `split`, `origin`, `site`, `view`, `age` and `sex`.
+    notes : tuple of str
+        What was passed over or assumed in reading a user's files.
+    id_space : str, optional
+        Datasets with the same one give a patient the same id.
     """
 
     name: str
     table: pd.DataFrame
     entry: Entry | None = None
     synthetic: bool = False
+    notes: tuple[str, ...] = ()
+    id_space: str | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -57,6 +60,10 @@ class Dataset:
     @property
     def thumbnails(self) -> np.ndarray:
         return np.stack(self.table["thumbnail"])
+
+    @property
+    def sketches(self) -> np.ndarray:
+        return np.stack(self.table["sketch"])
 
     @property
     def is_own(self) -> bool:
@@ -85,17 +92,7 @@ class Dataset:
 
     def positive(self, name: str | None = None) -> str:
         """The class of interest: `name`, or the one class that is plainly it."""
-        if name is None:
-            plain = {label: re.sub(r"[\W_]", "", label.casefold()) for label in self.classes}
-            found = [label for label in plain if POSITIVE_NAMES.fullmatch(plain[label])]
-        else:
-            found = [label for label in self.classes if label.casefold() == name.casefold().strip()]
-        if len(found) != 1:
-            raise InputError(
-                f"positive: say which class of {self.name} is the one of interest."
-                f" Choose from: {', '.join(self.classes)}."
-            )
-        return found[0]
+        return class_of_interest(self.classes, name, self.name)
 
     def binary_labels(self, positive: str, controls: str | None = None) -> np.ndarray:
         """Labels for `positive` against `controls`, and empty for any other class.
@@ -110,107 +107,26 @@ class Dataset:
             raise InputError(f"controls: cannot be {controls!r}. Choose from: {', '.join(others)}.")
         return np.where(np.isin(self.labels, [positive, controls or others[0]]), self.labels, "")
 
-    def overlap_with(self, other: "Dataset") -> np.ndarray:
-        """Which rows show a picture or a patient that `other` also has."""
-        copied = has_copy_in(self.paths, self.thumbnails, other.paths, other.thumbnails)
-        patients = self.table["patient"].str.casefold()
-        shared = copied | patients.isin(set(other.table["patient"].str.casefold()) - {""})
-        return self.table["group"].isin(self.table["group"][shared]).to_numpy()
+    def overlap_with(self, other: "Dataset | np.ndarray") -> np.ndarray:
+        """Which rows show a picture or a patient that `other`, a dataset or images, also has."""
+        if isinstance(other, Dataset):
+            return overlap(self, other)
+        pairs = find_alike(self.sketches, np.stack(map_threads(sketch, other)))
+        return self.table["group"].isin(self.table["group"].iloc[pairs["one"]]).to_numpy()
 
     def with_controls_from(self, other: "Dataset", controls: str, positive: str) -> Self:
         """This dataset's cases beside another dataset's controls."""
         cases = self.table[self.table["label"] == positive]
         borrowed = other.table[other.table["label"] == controls]
         borrowed = borrowed.assign(file=other.name + "/" + borrowed["file"])
-        return replace(self, table=_grouped(pd.concat([cases, borrowed], ignore_index=True)))
+        return replace(self, table=grouped(pd.concat([cases, borrowed], ignore_index=True)))
 
 
-def load_dataset(
-    name_or_path: str | os.PathLike[str],
-    sample: bool = False,
-    folds: int = 1,
-    strict: bool = True,
-    check_size: Callable[[int], None] | None = None,
-) -> Dataset:
-    """Load a manifest dataset (downloading what is lacking), ``phantom``, a folder or a table.
-
-    Parameters
-    ----------
-    sample : bool
-        Use only the small sample of a manifest dataset.
-    folds : int
-        Refuse a class that has fewer patients than this.
-    strict : bool
-        Refuse a user's data if one picture stands under two labels, or there is only one class.
-    check_size : callable, optional
-        Is given the number of a user's images before any is read, and may refuse them.
-    """
-    name, entries = str(name_or_path), manifest()
-    if name_or_path == "phantom":
-        return phantom_dataset()
-    if isinstance(name_or_path, str) and name in entries:
-        files = entries[name].files(sample)
-        fetch(files)
-        table = _surveyed(files.drop(columns=["url", "sample", "sha256"]))
-        return Dataset(name, _checked(name, table, folds, strict=False), entries[name])
-    source = Path(name).expanduser()
-    if not name.strip() or not source.exists():
-        raise InputError(
-            f"dataset: {name!r} is no folder or file, and none of phantom, {', '.join(entries)}."
-        )
-    listed = list_images(source)
-    if check_size:
-        check_size(len(listed))
-    return Dataset(source.resolve().name, _checked(name, _surveyed(listed), folds, strict))
-
-
-def phantom_dataset(name: str = "phantom", **dials: Any) -> Dataset:
-    """Synthetic chests, with the dials of `make_phantoms`. The table also has `mask` paths."""
-    return Dataset(name, _grouped(_surveyed(write_phantoms(**dials))), synthetic=True)
-
-
-def _surveyed(table: pd.DataFrame) -> pd.DataFrame:
-    found = survey(table["path"].to_numpy())
-    from_headers = found.pop("patient").fillna("")
-    patients = table["patient"].where(table["patient"] != "", from_headers)
-    return table.join(found).assign(patient=known_patients(patients))
-
-
-def _grouped(table: pd.DataFrame) -> pd.DataFrame:
-    pairs = near_duplicate_pairs(np.stack(table["thumbnail"]))
-    identities = [table[column].to_numpy(str) for column in ("patient", "sha256")]
-    return table.assign(group=connected_groups(pairs, *identities))
-
-
-def _checked(name: str, table: pd.DataFrame, folds: int, strict: bool) -> pd.DataFrame:
-    """Group the table, or name all its faults at once."""
-    faults = [
-        f"{row.file}: {row.fault}" if row.file else f"a row labelled {row.label!r} names no file"
-        for row in table[table["fault"] != ""].itertuples()
-    ]
-    faults += [
-        f"{file}: no label; give it one, or move it into a class's folder"
-        for file in table["file"][(table["label"] == "") & (table["file"] != "")]
-    ]
-    sound = table[(table["fault"] == "") & (table["label"] != "")]
-    if len(sound):
-        sound = _grouped(sound)
-        faults += [
-            f"class {label!r} has {count} patients or distinct pictures, too few for {folds}"
-            " folds; add images or use fewer folds"
-            for label, count in sound.groupby("label")["group"].nunique().items()
-            if count < folds
-        ]
-    if strict and len(sound):
-        copies = sound[sound.groupby("sha256")["label"].transform("nunique") > 1]
-        faults += [
-            f"{' and '.join(same['file'].unique())}: one file under the labels"
-            f" {' and '.join(same['label'].unique())}; keep one"
-            for _, same in copies.groupby("sha256")
-        ]
-        if table["label"][table["label"] != ""].nunique() < 2:
-            faults.append(f"{sound['label'].iloc[0]!r} is the only class; two or more are needed")
-    if faults:
-        more = [f"and {len(faults) - FAULTS_SHOWN} more"] * (len(faults) > FAULTS_SHOWN)
-        raise InputError("\n  ".join([f"{name} cannot be used:", *faults[:FAULTS_SHOWN], *more]))
-    return sound.drop_duplicates(["file", "label"]).reset_index(drop=True)
+def grouped(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the columns `picture` and `group`."""
+    alike = find_alike(np.stack(table["sketch"]))
+    copies = alike[alike["likeness"] >= SAME_PICTURE]
+    return table.assign(
+        picture=connected_groups(copies, table["sha256"]),
+        group=connected_groups(alike, table["patient"], table["sha256"]),
+    )

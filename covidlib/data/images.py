@@ -8,12 +8,15 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from covidlib._core.errors import InputError
 from covidlib.data.dicom import is_dicom, read_dicom
 from covidlib.data.pixels import MAX_PIXELS, check_single_picture, to_uint8
-from covidlib.errors import InputError
+from covidlib.data.tiff import Page, is_tiff, main_page, read_deep_tiff
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
-PHOTOMETRIC = 262  # the TIFF tag
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".dicom"}
+# Taken for images so that they are refused by name, where passing over them would lose cases.
+UNSUPPORTED_SUFFIXES = {".gif", ".heic", ".avif", ".jp2", ".nii", ".nrrd", ".mha", ".mhd"}
 
 
 def read_image(path: str | os.PathLike[str], rgb: bool = False) -> np.ndarray:
@@ -40,14 +43,35 @@ def resized(
     return np.array(picture.resize((size, size), resample).convert("RGB" if rgb else "L"))
 
 
-def open_image(path: Path) -> Image.Image:
-    """Decode to mode L or RGB. ``info`` gets the file's ``format``, ``channels``, ``patient``."""
+def looks_like_image(path: Path) -> bool:
+    """Whether a file's extension or its first bytes are an image's."""
+    if Path(path.name.lower().removesuffix(".gz")).suffix in IMAGE_SUFFIXES | UNSUPPORTED_SUFFIXES:
+        return True
     try:
-        return read_dicom(path) if is_dicom(path) else _read_picture(path)
+        if path.is_file() and not (is_dicom(path) or is_tiff(path)):
+            Image.open(path, formats=FORMATS).close()
+    except Image.DecompressionBombError:
+        return True
+    except OSError:
+        return False
+    return path.is_file()
+
+
+def open_image(path: Path) -> Image.Image:
+    """Decode to mode L or RGB. ``info`` gets the file's ``format`` and ``channels``."""
+    try:
+        if is_dicom(path):
+            return read_dicom(path)
+        page = main_page(path) if is_tiff(path) else Page(0, is_plain=True)
+        return (
+            _read_picture(path, page.index) if page.is_plain else read_deep_tiff(path, page.index)
+        )
     except FileNotFoundError:
         problem = "no such file; correct the path"
     except UnidentifiedImageError:
         problem = "not a PNG, JPEG, TIFF, BMP, WebP or DICOM image; convert or remove it"
+    except (IsADirectoryError, PermissionError) as error:
+        problem = f"cannot be opened ({error.strerror}); correct the path or its permissions"
     except Image.DecompressionBombError:
         problem = f"over the limit of {MAX_PIXELS:,} pixels; scale it down"
     except InputError as error:
@@ -59,27 +83,25 @@ def open_image(path: Path) -> Image.Image:
     raise InputError(f"{path}: {problem}")
 
 
-def _read_picture(path: Path) -> Image.Image:
+def _read_picture(path: Path, page: int) -> Image.Image:
     # Given a path, Pillow maps a plain TIFF into memory and scrambles it if it is rotated.
     with path.open("rb") as stream, Image.open(stream, formats=FORMATS) as file:
-        # A camera's MPO is a JPEG with a preview attached, not a volume.
-        frames = 1 if file.format == "MPO" else getattr(file, "n_frames", 1)
+        file.seek(page)
+        # A camera's MPO is a JPEG with a preview attached, and a TIFF's pages are counted already.
+        frames = 1 if file.format in ("MPO", "TIFF") else getattr(file, "n_frames", 1)
         check_single_picture(*file.size, frames)
-        info = {"format": file.format, "channels": len(file.getbands()), "patient": ""}
+        info: dict[Any, Any] = {"format": file.format, "channels": len(file.getbands())}
         picture: Image.Image = file
         if info["channels"] != 1 and any(";16" in str(tile.args) for tile in file.tile):
             picture = _read_deep_colour(path, file)
         picture = ImageOps.exif_transpose(picture)
-    if picture.mode.startswith(("I", "F")):
-        pixels = np.asarray(picture)
-        # Pillow undoes TIFF's "zero is white" for 8 bits only.
-        inverted = getattr(file, "tag_v2", {}).get(PHOTOMETRIC) == 0 and pixels.dtype.kind == "u"
-        picture = Image.fromarray(to_uint8(~pixels if inverted else pixels))
+    if picture.mode.startswith("I"):
+        picture = Image.fromarray(to_uint8(np.asarray(picture)))
     elif picture.has_transparency_data:
         black = Image.new("RGBA", picture.size, "black")
         picture = Image.alpha_composite(black, picture.convert("RGBA"))
     picture = picture if picture.mode == "L" else picture.convert("RGB")
-    picture.info.update(info)
+    picture.info = info  # a PNG's own text could pass for a patient id
     return picture
 
 

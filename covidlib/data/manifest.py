@@ -1,5 +1,7 @@
 """The named datasets: what they are, and which bytes they consist of."""
 
+import functools
+import os
 from pathlib import Path
 from urllib.parse import quote
 
@@ -7,8 +9,15 @@ import pandas as pd
 import yaml
 from pydantic import BaseModel
 
-from covidlib.errors import InputError
-from covidlib.files import PACKAGE, data_home, shipped
+from covidlib._core.errors import InputError
+from covidlib._core.files import PACKAGE, data_home, shipped
+
+
+class Source(BaseModel, extra="forbid"):
+    """A pinned commit: the address below which its files lie, and that of their tar archive."""
+
+    files: str
+    archive: str
 
 
 class Entry(BaseModel, extra="forbid"):
@@ -23,7 +32,7 @@ class Entry(BaseModel, extra="forbid"):
     terms: str
     classes: dict[str, int]
     against_paper: str
-    sources: dict[str, str]  # name -> address of a pinned commit
+    sources: dict[str, Source]
     registry: str
     stand_in: bool = False
     controls: str | None = None  # the healthy class, where there are several controls
@@ -31,12 +40,14 @@ class Entry(BaseModel, extra="forbid"):
     original_files: bool = True  # False where a mirror resized or re-encoded them
 
     def files(self, sample: bool = False) -> pd.DataFrame:
-        """The registry, with each file's `url` and its `path` in the data folder."""
+        """The registry, with each file's `url`, `archive` and `path` in the data folder."""
         table = pd.read_csv(PACKAGE / self.registry, dtype=str, keep_default_na=False)
         if sample:
             table = table[table["sample"] == "1"].reset_index(drop=True)
-        remote = zip(table.pop("source"), table.pop("source_path"), strict=True)
-        table["url"] = [f"{self.sources[source]}/{quote(path)}" for source, path in remote]
+        sources = [self.sources[name] for name in table.pop("source")]
+        remote = zip(sources, table.pop("source_path"), strict=True)
+        table["url"] = [f"{source.files}/{quote(path)}" for source, path in remote]
+        table["archive"] = [source.archive for source in sources]
         table["path"] = [self.folder / file for file in table["file"]]
         return table
 
@@ -45,6 +56,7 @@ class Entry(BaseModel, extra="forbid"):
         return data_home() / self.name
 
 
+@functools.cache
 def manifest() -> dict[str, Entry]:
     text = shipped("data_manifest.yaml").read_text(encoding="utf-8")
     return {name: Entry(name=name, **entry) for name, entry in yaml.safe_load(text).items()}
@@ -62,3 +74,25 @@ def registries(names: list[str], sample: bool = False) -> pd.DataFrame:
     names = list(manifest()) if not names or "all" in names else names
     tables = [manifest_entry(name).files(sample).assign(dataset=name) for name in names]
     return pd.concat(tables, ignore_index=True)
+
+
+def is_named(dataset: str) -> bool:
+    return dataset == "phantom" or dataset in manifest()
+
+
+def short_name(source: str | Path) -> str:
+    """What outputs call a user's file or folder: its own name, and no folder above it."""
+    name = Path(os.path.normpath(Path(source).expanduser().absolute())).name
+    return f"./{name}" if is_named(name) else name  # so that it cannot pass for the named one
+
+
+def existing(name: str, parameter: str = "dataset") -> Path:
+    """The path of a user's dataset, or a refusal that says where it was sought."""
+    source = Path(name).expanduser()
+    if not name.strip() or not source.exists():
+        where = "" if source.is_absolute() else f" in {Path.cwd()}, the working folder"
+        raise InputError(
+            f"{parameter}: there is no folder or file {name!r}{where}. Give its full path, or one"
+            f" of phantom, {', '.join(manifest())}."
+        )
+    return source

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from covidlib.errors import InputError
-from covidlib.files import cache_home, replacing
-from covidlib.fingerprint import fingerprint
-from covidlib.per_image import map_threads
+from covidlib._core.errors import InputError
+from covidlib._core.files import cache_home, replacing
+from covidlib._core.fingerprint import fingerprint
+from covidlib._core.per_image import map_threads
 
 
 class Phantoms(NamedTuple):

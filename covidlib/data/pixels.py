@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covidlib.errors import InputError
+from covidlib._core.errors import InputError
 
 MAX_PIXELS = 64_000_000
 WIDENINGS = (257, 256, 16, 4095 / 255, 1, 1 / 255)  # how 8-bit pictures get into deeper files

@@ -1,4 +1,4 @@
-"""One pass over image files that finds their faults, their metadata and a thumbnail of each."""
+"""One pass over image files that finds their faults, their metadata and small pictures."""
 
 from functools import partial
 from pathlib import Path
@@ -8,33 +8,25 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from covidlib.cache import cached
-from covidlib.data.images import open_image
-from covidlib.errors import InputError
-from covidlib.fingerprint import file_hash, fingerprint
-from covidlib.per_image import chunks, map_threads
+from covidlib._core.cache import cached
+from covidlib._core.errors import InputError
+from covidlib._core.fingerprint import file_hash, fingerprint
+from covidlib._core.per_image import chunks, map_threads
+from covidlib.data.images import open_image, resized
 
 THUMBNAIL = 32
-COLUMNS = [
-    "width",
-    "height",
-    "channels",
-    "format",
-    "bytes",
-    "patient",
-    "thumbnail",
-    "sha256",
-    "fault",
-]
+SKETCH = 128  # the side of the grey square in which copies are sought
+FROM_HEADERS = ("patient", "view", "age", "sex")  # of DICOM files
+COLUMNS = ["width", "height", "channels", "format", "bytes", "thumbnail", "sketch", "sha256"]
 
 
 def survey(paths: np.ndarray) -> pd.DataFrame:
-    """A row per file: width, height, channels, format, bytes, patient, thumbnail, sha256, fault."""
+    """A row per file: `COLUMNS`, `FROM_HEADERS` and its `fault`, if it cannot be read."""
     records = []
     for chunk in chunks(paths, "Reading images"):
         key = fingerprint(describe, chunk)
         records += cached("Reading images", key, partial(map_threads, describe, chunk))
-    return pd.DataFrame(records, columns=COLUMNS)
+    return pd.DataFrame(records, columns=[*COLUMNS, *FROM_HEADERS, "fault"])
 
 
 def describe(path: Path) -> dict[str, Any]:
@@ -42,13 +34,20 @@ def describe(path: Path) -> dict[str, Any]:
         picture = open_image(path)
     except InputError as error:
         return {"fault": str(error).removeprefix(f"{path}: ")}
-    small = picture.convert("L").resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BOX)
+    grey = picture.convert("L")
     return {
         "width": picture.width,
         "height": picture.height,
-        **{name: picture.info[name] for name in ("channels", "format", "patient")},
+        "channels": picture.info["channels"],
+        "format": picture.info["format"],
         "bytes": path.stat().st_size,
-        "thumbnail": np.asarray(small),
+        "thumbnail": np.asarray(grey.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BOX)),
+        "sketch": sketch(np.asarray(grey)),
         "sha256": file_hash(path),
+        **{name: picture.info.get(name, "") for name in FROM_HEADERS},
         "fault": "",
     }
+
+
+def sketch(image: Any) -> np.ndarray:
+    return resized(image, SKETCH, resample=Image.Resampling.LANCZOS)

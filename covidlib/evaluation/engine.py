@@ -1,31 +1,27 @@
 """The one fold loop."""
 
 import copy
-import math
-import sys
-import uuid
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from threadpoolctl import threadpool_limits
 
-from covidlib.cache import Costs, cached, charge_parallel, ledger
-from covidlib.decision import HighestScore, class_scores
+from covidlib._core.cache import cached
+from covidlib._core.decision import HighestScore, class_scores
+from covidlib._core.errors import InputError
+from covidlib._core.fingerprint import fingerprint
+from covidlib._core.memory import release_memory
+from covidlib._core.per_image import PerImage, transform_cached
+from covidlib._core.progress import progress
+from covidlib._core.threads import one_thread
+from covidlib._core.timing import Costs, charge, ledger
 from covidlib.evaluation.flow import Flow, steps_of, summary_of
 from covidlib.evaluation.protocols import External, Parts, Protocol
-from covidlib.fingerprint import fingerprint
-from covidlib.memory import release_memory
-from covidlib.per_image import PerImage, transform_cached
-from covidlib.progress import progress
 
 Name = tuple[str, str]  # a model, and one of its candidates
 
@@ -39,6 +35,23 @@ class Outcome(NamedTuple):
 
     predictions: pd.DataFrame
     summaries: list[dict[str, Any]]
+
+
+class Examples(NamedTuple):
+    """The rows to split and, for an external test, the images, labels and rows of its dataset."""
+
+    X: np.ndarray
+    labels: np.ndarray
+    groups: np.ndarray
+    external: tuple[np.ndarray, np.ndarray, np.ndarray] | None
+
+
+@dataclass
+class Family:
+    """Pipelines with the same steps before the split, and each one's steps after it."""
+
+    before_split: list[Any]
+    in_folds: dict[str, list[Any]] = field(default_factory=dict)
 
 
 def evaluate(
@@ -62,76 +75,106 @@ def evaluate(
         Rows of one group stay on one side of a grouped split.
     n_jobs : int
         Folds fitted at a time. Each has one thread, so the predictions do not depend on this.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, labels = np.arange(12.0)[:, None], np.repeat(["normal", "covid"], 6)
+    >>> patients = np.arange(12) // 2
+    >>> from covidlib.evaluation import Folds
+    >>> protocol = Protocol("leak_free", Folds(3))
+    >>> outcomes = evaluate({"plain": LogisticRegression()}, X, labels, patients, protocol)
+    >>> len(outcomes["plain"].predictions)
+    12
     """
-    leads: dict[str, list[Any]] = {}
-    tails: dict[str, dict[str, list[Any]]] = defaultdict(dict)
-    for model, pipeline in pipelines.items():
-        steps = steps_of(pipeline)
-        early = [i + 1 for i, s in enumerate(steps[:-1]) if isinstance(s, protocol.before_split)]
-        cut = max([len(_per_image(steps[:-1])), *early])
-        lead = fingerprint(steps[:cut])
-        leads[lead], tails[lead][model] = steps[:cut], steps[cut:]
-    splitter = protocol.splitter
-    split = splitter.dataset.paths if isinstance(splitter, External) else splitter
-    rules = vars(protocol) | {"name": None, "splitter": split}
-    shared = fingerprint(evaluate, X, labels, groups, rules, seed)
+    if protocol.carry_over and (
+        unable := [m for m, p in pipelines.items() if not can_carry_over(p)]
+    ):
+        raise InputError(f"carry_over: the classifier of {', '.join(unable)} has no warm_start.")
+    splitter, external = protocol.splitter, None
+    if isinstance(splitter, External):
+        rows = splitter.rows_apart_from(X[labels != ""])
+        their_labels = splitter.labels(sorted(set(labels) - {""}))
+        external = splitter.dataset.paths[rows], their_labels[rows], rows
+    examples = Examples(X, labels, groups, external)
+    rules = vars(protocol) | {"name": None, "splitter": None if external else splitter}
+    setting = fingerprint(evaluate, examples, rules, seed)
     outcomes: dict[str, Outcome] = {}
-    for lead, steps in leads.items():
-        run = partial(_run, steps, tails[lead], X, labels, groups, protocol, seed, n_jobs)
-        outcomes |= cached("Predicting", fingerprint(shared, lead, tails[lead]), run)
+    for family in progress(_families(pipelines, protocol), "pipelines", counts=True):
+        key = fingerprint(setting, family.before_split, family.in_folds)
+        outcomes |= cached(
+            "Predicting", key, partial(_run, family, examples, protocol, seed, n_jobs)
+        )
     return {model: outcomes[model] for model in pipelines}
+
+
+def can_carry_over(pipeline: Any) -> bool:
+    return "warm_start" in steps_of(pipeline)[-1].get_params(deep=False)
 
 
 def fit(pipeline: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Any:
     """Fit a pipeline on every row, through the cache, and return its last step."""
     *steps, last = steps_of(pipeline)
-    head = _per_image(steps)
+    per_image = _per_image(steps)
     # In the order that `evaluate` uses, so that the two share their fits.
     rows = np.argsort(y, kind="stable") if y.ndim == 1 else np.arange(len(y))
-    flow = Flow({"train": transform_cached(head, X)[rows]}, {"train": rows}, y, groups)
-    return flow.through(steps[len(head) :]).fit(last)
+    flow = Flow({"train": transform_cached(per_image, X)[rows]}, {"train": rows}, y, groups)
+    return flow.through(steps[len(per_image) :]).fit(last)
 
 
 def _per_image(steps: list[Any]) -> list[PerImage]:
     return list(takewhile(lambda step: isinstance(step, PerImage), steps))
 
 
+def _families(pipelines: Mapping[str, Any], protocol: Protocol) -> list[Family]:
+    families: dict[str, Family] = {}
+    for model, pipeline in pipelines.items():
+        steps = steps_of(pipeline)
+        if not (steps and hasattr(steps[-1], "predict")):
+            raise InputError(f"The pipeline of {model} must end in a classifier.")
+        n_before = len(_per_image(steps[:-1]))
+        for number, step in enumerate(steps[:-1], start=1):
+            if isinstance(step, protocol.before_split):
+                n_before = max(n_before, number)
+        family = families.setdefault(fingerprint(steps[:n_before]), Family(steps[:n_before]))
+        family.in_folds[model] = steps[n_before:]
+    return list(families.values())
+
+
 def _run(
-    lead: list[Any],
-    tails: dict[str, list[Any]],
-    X: np.ndarray,
-    labels: np.ndarray,
-    groups: np.ndarray,
-    protocol: Protocol,
-    seed: int,
-    n_jobs: int,
+    family: Family, examples: Examples, protocol: Protocol, seed: int, n_jobs: int
 ) -> dict[str, Outcome]:
-    splitter, head = protocol.splitter, _per_image(lead)
+    splitter, per_image = protocol.splitter, _per_image(family.before_split)
     assert splitter is not None
-    X, used = transform_cached(head, X), np.flatnonzero(labels != "")
-    notes = {name: value for step in head for name, value in summary_of(step).items()}
-    candidates = _candidates(tails, protocol)
+    X, used = transform_cached(per_image, examples.X), np.flatnonzero(examples.labels != "")
+    summary = {name: value for step in per_image for name, value in summary_of(step).items()}
+    groups = examples.groups if splitter.grouped else None
+    candidates = _candidates(family.in_folds, protocol)
     folds: list[dict[Name, Outcome]] = []
-    for repeat_seed in range(seed, seed + protocol.repeats):
-        y = labels.copy()
+    for repeat_seed in progress(range(seed, seed + protocol.repeats), "repeat", counts=True):
+        y = examples.labels.copy()
         if protocol.labels:
-            y[used] = protocol.labels(labels[used], np.random.default_rng(repeat_seed))
+            y[used] = protocol.labels(y[used], np.random.default_rng(repeat_seed))
         # Sorted by class, as when read from folders: a step that mixes rows can leak through it.
         rows = used[np.argsort(y[used], kind="stable")]
-        kept_together = groups if splitter.grouped else None
-        flow = Flow({"train": X[rows]}, {"train": rows}, y, kept_together, notes)
-        if isinstance(splitter, External):
-            flow.X["test"] = transform_cached(head, splitter.dataset.paths)
-        flow = flow.through(lead[len(head) :])
+        flow = Flow({"train": X[rows]}, {"train": rows}, y, groups, summary)
+        if examples.external:
+            flow.X["test"] = transform_cached(per_image, examples.external[0])
+        flow = flow.through(family.before_split[len(per_image) :])
         splits = splitter.split(flow.y(), flow.training_groups, repeat_seed)
         folds += _run_folds(flow, splits, candidates, protocol, n_jobs)
     outcomes = {name: _pooled([fold[name] for fold in folds]) for name in candidates}
-    return {model: _best(model, outcomes, protocol) for model in tails}
+    if examples.external:
+        for predictions, _ in outcomes.values():
+            tested = predictions["part"] == "test"
+            for column, values in zip(("label", "row"), examples.external[1:], strict=True):
+                predictions.loc[tested, column] = np.tile(values, protocol.repeats)
+    return {model: _best(model, outcomes, protocol) for model in family.in_folds}
 
 
-def _candidates(tails: dict[str, list[Any]], protocol: Protocol) -> dict[Name, list[Any]]:
+def _candidates(in_folds: dict[str, list[Any]], protocol: Protocol) -> dict[Name, list[Any]]:
     candidates = {}
-    for model, (*steps, last) in tails.items():
+    for model, (*steps, last) in in_folds.items():
         several = protocol.choose_on_test and hasattr(last, "candidates")
         for choice, candidate in (last.candidates() if several else {"": last}).items():
             candidates[model, choice] = [*steps, candidate]
@@ -139,57 +182,46 @@ def _candidates(tails: dict[str, list[Any]], protocol: Protocol) -> dict[Name, l
 
 
 def _run_folds(
-    flow: Flow, splits: list[Parts], tails: dict[Name, list[Any]], protocol: Protocol, n_jobs: int
+    flow: Flow,
+    splits: list[Parts],
+    candidates: dict[Name, list[Any]],
+    protocol: Protocol,
+    n_jobs: int,
 ) -> list[dict[Name, Outcome]]:
     release_memory()
-    description = f"{next(iter(tails))[0]}, {protocol.name}"
     if protocol.carry_over or len(splits) == 1:
         carried: dict[Name, Any] | None = {} if protocol.carry_over else None
-        return [_run_fold(flow, s, tails, protocol.parts, carried) for s in splits]
+        in_turn = progress(splits, "fold", counts=True)
+        return [_run_fold(flow, split, candidates, protocol.parts, carried) for split in in_turn]
     n_workers, folds = min(effective_n_jobs(n_jobs), len(splits)), []
     with parallel_config("loky", inner_max_num_threads=1):
-        jobs = (delayed(_run_alone)(flow, split, tails, protocol.parts) for split in splits)
+        jobs = (delayed(_run_alone)(flow, split, candidates, protocol.parts) for split in splits)
         finished = Parallel(n_jobs, batch_size=1, return_as="generator")(jobs)
-        for outcomes, costs in progress(finished, description, len(splits)):
+        for outcomes, costs in progress(finished, "fold", len(splits), counts=True):
             folds.append(outcomes)
-            charge_parallel(costs, n_workers)
+            charge(costs, n_workers)
     return folds
 
 
 def _run_alone(*arguments: Any) -> tuple[dict[Name, Outcome], Costs]:
-    with _one_thread(), ledger({}) as costs:
-        key = uuid.uuid4().hex  # only names the cost: never stored
-        outcomes = cached("Predicting", key, partial(_run_fold, *arguments), math.inf)
+    """Run a fold on one thread, perhaps in another process, and bring back what it cost."""
+    with one_thread(), ledger({}) as costs:
+        outcomes = _run_fold(*arguments)
     release_memory()
     return outcomes, costs
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    torch = sys.modules.get("torch")  # it keeps its own count, and is slow to import unneeded
-    numba.get_num_threads()  # starts Numba's pool, which would otherwise reset torch's count
-    threads = torch.get_num_threads() if torch else 1
-    with threadpool_limits(1):
-        try:
-            if torch:
-                torch.set_num_threads(1)
-            yield
-        finally:
-            if torch:
-                torch.set_num_threads(threads)
 
 
 def _run_fold(
     whole: Flow,
     split: Parts,
-    tails: dict[Name, list[Any]],
+    candidates: dict[Name, list[Any]],
     parts: tuple[str, ...],
     carried: dict[Name, Any] | None = None,
 ) -> dict[Name, Outcome]:
     X = whole.X | {part: whole.X["train"][rows] for part, rows in split.items()}
     start = replace(whole, X=X, rows={part: whole.rows["train"][r] for part, r in split.items()})
     outcomes = {}
-    for name, (*steps, last) in tails.items():
+    for name, (*steps, last) in candidates.items():
         flow = start.through(steps)
         if carried and name in carried:
             model = copy.deepcopy(carried[name]).set_params(warm_start=True)

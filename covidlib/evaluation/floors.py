@@ -8,9 +8,9 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 
+from covidlib._core.per_image import PerImage
 from covidlib.data.images import FORMATS
 from covidlib.data.survey import THUMBNAIL, survey
-from covidlib.per_image import PerImage
 
 FLOORS = ("majority", "metadata", "border")
 FRAME = 2  # of the thumbnail's 32 pixels, on each side

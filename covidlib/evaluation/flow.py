@@ -10,8 +10,9 @@ from sklearn.base import clone
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from covidlib.cache import cached
-from covidlib.fingerprint import fingerprint
+from covidlib._core.cache import cached
+from covidlib._core.errors import InputError
+from covidlib._core.fingerprint import fingerprint
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Flow:
             extras |= {"X_val": self.X["validation"], "y_val": self.y("validation")}
         key = fingerprint(step, self.training_hash, extras)
         if key not in self.last_fit:
-            train = partial(clone(step).fit, self.X["train"], self.y(), **extras)
+            train = partial(_fitted, step, self.X["train"], self.y(), extras)
             self.last_fit = {key: cached(type(step).__name__, key, train, min_seconds=1)}
         return self.last_fit[key]
 
@@ -79,8 +80,22 @@ class Flow:
         return replace(self, X=X, summary=self.summary | summary_of(fitted))
 
 
+def _fitted(step: Any, X: np.ndarray, y: np.ndarray, extras: dict[str, Any]) -> Any:
+    try:
+        return clone(step).fit(X, y, **extras)
+    except (ValueError, TypeError) as error:
+        # That is how scikit-learn refuses a bad parameter or input. Anything else may be a bug.
+        if not type(step).__module__.startswith("sklearn."):
+            raise
+        raise InputError(f"{type(step).__name__} cannot be fitted: {error}") from error
+
+
 def steps_of(pipeline: Any) -> list[Any]:
     """The steps of a pipeline, with nested pipelines flattened."""
+    if isinstance(pipeline, type):
+        raise InputError(
+            f"{pipeline.__name__} is a class. Write {pipeline.__name__}() in the pipeline."
+        )
     if not isinstance(pipeline, Pipeline):
         return [] if pipeline in (None, "passthrough") else [pipeline]
     return [step for _, inner in pipeline.steps for step in steps_of(inner)]

@@ -14,6 +14,14 @@ Arrays = dict[str, np.ndarray]
 def score_result(
     rows: pd.DataFrame, positive: str, prevalence: float | None = None
 ) -> pd.DataFrame:
+    """`all_metrics`; but of cases alone only sensitivity, and of controls alone specificity."""
+    scores, is_case = all_metrics(rows, positive, prevalence), rows["label"] == positive
+    if is_case.nunique() == 1:
+        return scores[scores["metric"] == ("sensitivity" if is_case.all() else "specificity")]
+    return scores
+
+
+def all_metrics(rows: pd.DataFrame, positive: str, prevalence: float | None = None) -> pd.DataFrame:
     """Every metric of one result, as `metric`, `value`, `low` and `high`.
 
     The interval resamples whole groups. It is widened to Wilson's where that is wider, since a

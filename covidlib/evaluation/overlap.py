@@ -1,13 +1,13 @@
 """How well predicted boxes and masks cover the true ones."""
 
 import numpy as np
+import torch
+from torchvision import ops
 
 
 def box_iou(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Intersection over union, row by row, of (left, top, right, bottom) boxes."""
-    sides = np.minimum(one[:, 2:], other[:, 2:]) - np.maximum(one[:, :2], other[:, :2])
-    shared = sides.clip(0).prod(axis=1)
-    return shared / (sum((b[:, 2:] - b[:, :2]).prod(axis=1) for b in (one, other)) - shared)
+    return ops.box_iou(torch.tensor(one).double(), torch.tensor(other).double()).diagonal().numpy()
 
 
 def dice(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from covidlib.data.dataset import Dataset
-from covidlib.folds import assign_folds, hold_out
+from covidlib._core.errors import InputError
+from covidlib._core.folds import assign_folds, hold_out
+from covidlib._core.progress import notice
+from covidlib.data.names import plainly_positive, same_class
+
+if TYPE_CHECKING:  # how datasets are found and fetched is no part of a prediction's cache key
+    from covidlib.data import Dataset
 
 Parts = dict[str, np.ndarray]  # "train", "test" and perhaps "validation" -> rows
 
@@ -59,12 +65,63 @@ class Holdout:
 
 @dataclass(frozen=True)
 class External:
-    """Train on every row, and test on another dataset, in which `positive` is the disease."""
+    """Train on every row, and test on another dataset, less what it shares with those rows.
 
-    dataset: Dataset
-    positive: str
+    Attributes
+    ----------
+    positive : str or None
+        The dataset's class of interest. None if it holds only controls.
+    training : Dataset, optional
+        The training images' dataset. With it, shared patients are left out as well as copies.
+    trained_as : str, optional
+        The training class that `positive` stands for, if it has another name and no plain one.
+    is_apart : bool
+        Whether what is shared has been taken out of `dataset` already.
+    """
+
+    dataset: "Dataset"
+    positive: str | None
+    training: "Dataset | None" = None
+    trained_as: str | None = None
+    is_apart: bool = False
     name = "external"
     grouped = True
+
+    def rows_apart_from(self, X: np.ndarray) -> np.ndarray:
+        """The rows of `dataset` that may be tested after training on the images `X`."""
+        if self.is_apart:
+            return np.arange(len(self.dataset))
+        shared = self.dataset.overlap_with(self.training or X)
+        is_case = self.dataset.labels == self.positive
+        if set(is_case[~shared]) != set(is_case):
+            raise InputError(
+                f"external_dataset: {shared.sum()} images of {self.dataset.name} share a picture"
+                " or a patient with the training data, which leaves no cases or no controls. Use"
+                " other patients; if the ids only happen to be equal, describe the two sets with"
+                " different values of `id_space`."
+            )
+        if shared.any():
+            notice(
+                f"{shared.sum():,} of {len(shared):,} images of {self.dataset.name} are left out,"
+                " since the training data have their picture or their patient."
+            )
+        return np.flatnonzero(~shared)
+
+    def labels(self, classes: list[str]) -> np.ndarray:
+        """The dataset's labels in the words of the training `classes`."""
+        positive = (
+            self.trained_as or same_class(self.positive or "", classes) or plainly_positive(classes)
+        )
+        if positive not in classes:
+            raise InputError(
+                f"trained_as: say which of {', '.join(classes)} is the class of interest."
+            )
+        others = [label for label in classes if label != positive]
+        rest = others[0] if len(others) == 1 else f"not_{positive}"
+        names = {label: same_class(label, others) or rest for label in self.dataset.classes}
+        return np.array(
+            [positive if label == self.positive else names[label] for label in self.dataset.labels]
+        )
 
     def split(self, y: np.ndarray, groups: np.ndarray | None, seed: int) -> list[Parts]:
         return [{"train": np.arange(len(y))}]
@@ -101,6 +158,11 @@ class Protocol:
     carry_over: bool = False
     choose_on_test: Callable[[np.ndarray, np.ndarray], float] | None = None
     parts: tuple[str, ...] = ("test",)
+
+    @property
+    def is_leak_free(self) -> bool:
+        departures = self.before_split or self.labels or self.carry_over or self.choose_on_test
+        return bool(self.splitter and self.splitter.grouped and not departures)
 
     @property
     def split_name(self) -> str:

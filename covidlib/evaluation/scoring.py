@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from covidlib.data.dataset import Dataset
-from covidlib.evaluation.metrics import score_result
+from covidlib.data import Dataset
+from covidlib.evaluation.metrics import all_metrics, score_result
 from covidlib.evaluation.protocols import External
 
 KEYS = ["dataset", "model", "task", "protocol", "split", "seed", "part"]
-STRATA = ["origin", "view", "kind"]
+STRATA = ["origin", "site", "view", "kind"]
 SMALLEST_STRATUM = 10
 
 
@@ -30,9 +30,6 @@ def tabulate(
     rows[score_columns] = rows[score_columns].map(lambda value: float(f"{value:.4g}"))
     if external:
         rows = rows.join(images.filter(STRATA)).assign(kind=images["label"])
-        spelling = {label.casefold(): label for label in others}
-        controls = images["label"].str.casefold().map(spelling).fillna(rest)
-        rows["label"] = controls.mask(images["label"] == external.positive, positive)
     if len(classes) == 2:
         return rows.assign(task="binary")
     collapsed = rows.drop(columns=[f"score_{label}" for label in others]).assign(
@@ -41,7 +38,7 @@ def tabulate(
         predicted=np.where(rows["predicted"] == positive, positive, rest),
     )
     collapsed[f"score_{rest}"] = rows[[f"score_{label}" for label in others]].max(axis=1)
-    if set(rows["label"]) != set(classes):
+    if set(rows["label"]) != set(classes):  # an external set with other classes
         return collapsed
     return pd.concat([rows.assign(task=own_task(len(classes))), collapsed], ignore_index=True)
 
@@ -60,9 +57,9 @@ def score(
     tables = []
     for key, rows in predictions.groupby(KEYS):
         scores = [score_result(rows, positive, prevalence)]
-        if per_fold:
+        if per_fold and rows["label"].nunique() > 1:
             scores += [
-                score_result(fold, positive).head(1).assign(metric=f"accuracy_fold_{number}")
+                all_metrics(fold, positive).head(1).assign(metric=f"accuracy_fold_{number}")
                 for number, fold in rows.groupby("fold")
             ]
         tables.append(pd.concat(scores).assign(**dict(zip(KEYS, key, strict=True))))
@@ -87,7 +84,8 @@ def score_strata(predictions: pd.DataFrame, positive: str) -> pd.DataFrame:
 def _strata(result: pd.DataFrame, positive: str) -> Iterator[tuple[str, str, pd.DataFrame]]:
     is_case = result["label"] == positive
     for by in result.columns.intersection(STRATA):
-        counts = result[by][~is_case if by == "kind" else slice(None)].value_counts().sort_index()
+        values = result[by][~is_case] if by == "kind" else result[by]
+        counts = values[values != ""].value_counts().sort_index()
         for name in counts.index[(counts >= SMALLEST_STRATUM) & (len(counts) > 1)]:
             # A kind of control is set against all the cases.
             yield by, name, result[(result[by] == name) | (is_case & (by == "kind"))]

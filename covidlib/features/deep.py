@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from covidlib.cache import cached
+from covidlib._core.cache import cached
+from covidlib._core.errors import InputError
+from covidlib._core.fingerprint import file_hash, fingerprint
+from covidlib._core.hardware import arithmetic, resolve_device
+from covidlib._core.memory import cached_until_released
+from covidlib._core.per_image import CHUNK, PerImage, map_threads
 from covidlib.data.images import resized
-from covidlib.errors import InputError
 from covidlib.features.inference import Frozen
 from covidlib.features.weights import LAYERS, NETWORKS, STAND_INS
-from covidlib.fingerprint import file_hash, fingerprint
-from covidlib.hardware import arithmetic, resolve_device
-from covidlib.memory import cached_until_released
-from covidlib.per_image import CHUNK, PerImage, map_threads
 
 
 class DeepFeatures(PerImage):

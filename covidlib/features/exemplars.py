@@ -6,8 +6,8 @@ import numba
 import numpy as np
 import pandas as pd
 
+from covidlib._core.per_image import PerImage
 from covidlib.data.images import resized
-from covidlib.per_image import PerImage
 
 LEVELS = (256, 128, 64)
 TILES = (16, 32, 64)

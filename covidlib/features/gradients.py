@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from skimage.feature import hog
 
-from covidlib.per_image import PerImage
+from covidlib._core.per_image import PerImage
 
 
 class HOG(PerImage):

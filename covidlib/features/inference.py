@@ -10,7 +10,7 @@ from timm.layers import BatchNormAct2d
 from torch import fx, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from covidlib.hardware import fast_dtype
+from covidlib._core.hardware import fast_dtype
 
 POOLED = 4  # a convolutional layer's maps are averaged down to this many cells a side
 CPU_BATCH = 4  # small, so that the activations stay in the cache

@@ -7,6 +7,8 @@ from scipy.ndimage import uniform_filter1d
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from covidlib._core.errors import InputError
+
 
 class MovingMean(TransformerMixin, BaseEstimator):
     """Average each value with its neighbours. The window is shortened at the ends.
@@ -23,7 +25,7 @@ class MovingMean(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.across not in ("features", "images") or self.window < 1:
-            raise ValueError("across must be 'features' or 'images', and window at least 1.")
+            raise InputError("across must be 'features' or 'images', and window at least 1.")
         validate_data(self, X)
         return self
 

@@ -9,8 +9,8 @@ import torch
 import torchvision
 from safetensors.torch import load_file
 
-from covidlib.errors import InputError
-from covidlib.files import cache_home
+from covidlib._core.errors import InputError
+from covidlib._core.files import cache_home
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -55,7 +55,7 @@ class Network:
                 return path
         try:
             return self._download()
-        except (OSError, RuntimeError, huggingface_hub.errors.HfHubHTTPError) as error:
+        except Exception as error:  # each HTTP client has errors of its own, as for a proxy
             raise InputError(
                 f"The weights of {self.name} could not be downloaded from {self.source}"
                 f" ({type(error).__name__}). Put them in a folder as {' or '.join(names)} and pass"

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 from skimage.measure import shannon_entropy
 
-from covidlib.errors import InputError
-from covidlib.per_image import PerImage, map_threads
+from covidlib._core.errors import InputError
+from covidlib._core.per_image import PerImage, check_grey, map_threads
 
 
 class Equalise(PerImage):
     """Histogram equalisation."""
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
+        check_grey(image, self)
         return cv2.equalizeHist(image)
 
 
@@ -30,6 +31,7 @@ class Diffuse(PerImage):
         self.rate = rate
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
+        check_grey(image, self)
         u = image.astype(np.float32)
         for _ in range(self.n_steps):
             down, right = (

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from covidlib._core.per_image import PerImage
 from covidlib.data.images import resized
-from covidlib.per_image import PerImage
 
 
 class Resize(PerImage):

@@ -7,7 +7,7 @@ padded image as one long row, where a neighbour is a fixed offset, so that every
 import numba
 import numpy as np
 
-from covidlib.per_image import PerImage
+from covidlib._core.per_image import PerImage, check_grey
 
 CODES = ("LOOP", "LGHP", "LBP", "LDP", "LTP", "LDTP", "LGP", "HLGP")
 LTP_MARGIN, LDTP_MARGIN = 5, 15
@@ -24,6 +24,7 @@ class TextureMaps(PerImage):
         self.fused = fused
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
+        check_grey(image, self)
         maps = texture_maps(image)
         return maps[-1] if self.fused else np.moveaxis(maps[:-1], 0, -1)
 

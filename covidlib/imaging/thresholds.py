@@ -3,14 +3,15 @@
 import cv2
 import numpy as np
 
+from covidlib._core.per_image import PerImage, check_grey
 from covidlib.data.images import resized
-from covidlib.per_image import PerImage
 
 
 class GlobalThreshold(PerImage):
     """Black out the pixels at or below Otsu's threshold, and keep the rest as they are."""
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
+        check_grey(image, self)
         return cv2.threshold(image, 0, 255, cv2.THRESH_TOZERO | cv2.THRESH_OTSU)[1]
 
 
@@ -21,6 +22,7 @@ class RegionOfInterest(PerImage):
         self.size = size
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
+        check_grey(image, self)
         return self.crop(image, like=image)
 
     def crop(self, image: np.ndarray, like: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ from scipy.special import softmax
 from sklearn.base import TransformerMixin
 from torch import Tensor, nn
 
-from covidlib.decision import HighestScore
-from covidlib.models.dropout import Dropout
+from covidlib._core.decision import HighestScore
+from covidlib.models._kernels.dropout import Dropout
 from covidlib.models.training import Network
 
 
@@ -29,7 +29,7 @@ class ConvClassifier(HighestScore, TransformerMixin, Network):
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         self.classes_, y = np.unique(y, return_inverse=True)
         shares = np.bincount(y) / len(y)
-        self.class_weights_ = (1 / shares / len(shares)) ** self.balanced
+        self.class_weights_ = 1 / shares / len(shares) if self.balanced else np.ones(len(shares))
         validation = None
         if X_val is not None:
             validation = self._checked(X_val), np.searchsorted(self.classes_, y_val)

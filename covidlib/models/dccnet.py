@@ -2,9 +2,9 @@
 
 from torch import nn
 
+from covidlib.models._kernels.conv_pool import ConvPool
+from covidlib.models._kernels.dropout import Dropout
 from covidlib.models.cnn import ConvClassifier
-from covidlib.models.conv_pool import ConvPool
-from covidlib.models.dropout import Dropout
 
 
 class DCCNet(ConvClassifier):

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from covidlib._core.errors import InputError
 from covidlib.models.smo import smo
 
 CODINGS = ("one_vs_one", "one_vs_all")
@@ -13,7 +14,7 @@ Solution = tuple[np.ndarray, float, np.ndarray]
 def coding_matrix(n_classes: int, coding: str) -> np.ndarray:
     """A row per binary machine: +1 and −1 for the classes on its two sides, 0 for the rest."""
     if coding not in CODINGS:
-        raise ValueError(f"coding must be one of {CODINGS}, not {coding!r}.")
+        raise InputError(f"coding must be one of {CODINGS}, not {coding!r}.")
     single = np.eye(n_classes, dtype=int)
     if coding == "one_vs_all" and n_classes > 2:
         return 2 * single - 1

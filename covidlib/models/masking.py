@@ -5,8 +5,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from covidlib._core.errors import InputError
+from covidlib._core.per_image import PerImage
 from covidlib.data.images import resized
-from covidlib.per_image import PerImage
 
 
 class KeepLungs(PerImage):
@@ -38,7 +39,7 @@ class KeepLungs(PerImage):
                 return lungs * np.uint8(255)
             case "outside_box":
                 return np.stack(list(map(_without_box, X, lungs)))
-        raise ValueError(f"keep must be lungs, outside, mask or outside_box, not {self.keep!r}.")
+        raise InputError(f"keep must be lungs, outside, mask or outside_box, not {self.keep!r}.")
 
 
 def _without_box(image: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covidlib.decision import HighestScore
-from covidlib.folds import assign_folds
+from covidlib._core.decision import HighestScore
+from covidlib._core.folds import assign_folds
 
 
 class KNN(HighestScore, BaseEstimator):

@@ -11,8 +11,8 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covidlib.decision import HighestScore
-from covidlib.folds import hold_out
+from covidlib._core.decision import HighestScore
+from covidlib._core.folds import hold_out
 from covidlib.models.scg import scaled_conjugate_gradient
 
 

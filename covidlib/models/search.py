@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from covidlib.cache import cached
-from covidlib.decision import HighestScore
-from covidlib.fingerprint import fingerprint
-from covidlib.folds import hold_out
+from covidlib._core.cache import cached
+from covidlib._core.decision import HighestScore
+from covidlib._core.errors import InputError
+from covidlib._core.fingerprint import fingerprint
+from covidlib._core.folds import hold_out
+from covidlib._core.progress import progress
 from covidlib.models.bayes import bayesian_search
 from covidlib.models.iws import iws
-from covidlib.progress import progress
 
 SPACE: dict[str, tuple] = {
     "convolutions": (1, 2, 3, 4, 5),
@@ -59,7 +60,7 @@ class ArchitectureSearch(HighestScore, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         if self.strategy not in ("iws", "random", "bayesian"):
-            raise ValueError(f"strategy must be iws, random or bayesian, not {self.strategy!r}.")
+            raise InputError(f"strategy must be iws, random or bayesian, not {self.strategy!r}.")
         X, y, rng = np.asarray(X), np.asarray(y), np.random.default_rng(self.random_state)
         held = hold_out(y, groups, 0.2, self.random_state)
         data = fingerprint(validation_error, X, y, held)

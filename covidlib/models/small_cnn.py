@@ -2,9 +2,9 @@
 
 from torch import nn
 
+from covidlib.models._kernels.dropout import Dropout
+from covidlib.models._kernels.pooling import MaxPool
 from covidlib.models.cnn import ConvClassifier
-from covidlib.models.dropout import Dropout
-from covidlib.models.pooling import MaxPool
 
 
 class SmallCNN(ConvClassifier):

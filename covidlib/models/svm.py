@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covidlib.decision import HighestScore
-from covidlib.folds import assign_folds
-from covidlib.limits import check_pairwise
+from covidlib._core.decision import HighestScore
+from covidlib._core.errors import InputError, check_pairwise
+from covidlib._core.folds import assign_folds
 from covidlib.models.bayes import bayesian_search
 from covidlib.models.gram import CODINGS, CrossValidation, Machines, coding_matrix, decode
 
@@ -37,7 +37,7 @@ class _KernelClassifier(HighestScore, BaseEstimator):
         check_pairwise(len(X), type(self).__name__)
         self.classes_, y = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
-            raise ValueError("An SVM needs two classes or more, but got 1 class.")
+            raise InputError("An SVM needs two classes or more, but got 1 class.")
         return X, y
 
     def _kernel(self, name: str, X: np.ndarray, Z: np.ndarray, products: np.ndarray) -> np.ndarray:
@@ -105,9 +105,9 @@ class SVM(_KernelClassifier):
         X, y = self._validated(X, y)
         kernels, boxes = np.atleast_1d(self.kernel).tolist(), np.atleast_1d(self.C).tolist()
         if not min(boxes) > 0:
-            raise ValueError(f"C must be positive, not {self.C!r}.")
+            raise InputError(f"C must be positive, not {self.C!r}.")
         if not set(kernels) <= set(KERNELS):
-            raise ValueError(f"kernel must be among {', '.join(KERNELS)}, not {self.kernel!r}.")
+            raise InputError(f"kernel must be among {', '.join(KERNELS)}, not {self.kernel!r}.")
         self.scale_ = float(
             np.sqrt(X.shape[1] * X.var()) or 1 if self.scale == "auto" else self.scale
         )

@@ -12,11 +12,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from covidlib import cache
-from covidlib.fingerprint import fingerprint
-from covidlib.hardware import arithmetic, fast_dtype, resolve_device
-from covidlib.memory import freed_memory_kept
-from covidlib.progress import progress
+from covidlib._core import cache
+from covidlib._core.errors import InputError
+from covidlib._core.fingerprint import fingerprint
+from covidlib._core.hardware import arithmetic, fast_dtype, resolve_device
+from covidlib._core.memory import freed_memory_kept
+from covidlib._core.progress import progress
 
 CHECKPOINT_SECONDS = 2.0  # epochs quicker than this are not each worth a file
 Examples = tuple[np.ndarray, np.ndarray]
@@ -73,8 +74,8 @@ class Network(BaseEstimator):
             optimiser = torch.optim.Adam(module.parameters(), self.learning_rate, fused=True)
             history: dict[str, list[float]] = defaultdict(list)
             best = None
-            if cache.entry(key).exists():
-                weights, moments, history, best = cache.load(key)
+            if checkpoint := cache.load(key):
+                weights, moments, history, best = checkpoint
                 module.load_state_dict(weights)
                 optimiser.load_state_dict(moments)
             saved = time.perf_counter()
@@ -137,7 +138,7 @@ class Network(BaseEstimator):
         check_is_fitted(self)
         X = self._checked(X)
         if X.shape[1:] != self.image_shape_:
-            raise ValueError(f"Expected images of shape {self.image_shape_}, not {X.shape[1:]}.")
+            raise InputError(f"Expected images of shape {self.image_shape_}, not {X.shape[1:]}.")
         with torch.device("meta"):  # no time is spent on starting weights
             module = self._build()
         module.load_state_dict({k: torch.tensor(v) for k, v in self.weights_.items()}, assign=True)
@@ -155,11 +156,11 @@ class Network(BaseEstimator):
     def _checked(X: Any) -> np.ndarray:
         X = np.asarray(X)
         if X.dtype != np.uint8 or X.ndim not in (3, 4):
-            raise ValueError(
+            raise InputError(
                 f"Expected a stack of uint8 images, not {X.dtype} of shape {X.shape}."
                 " Put covidlib.imaging.Resize before the network."
             )
-        return X if X.ndim == 4 else X[..., None]
+        return np.ascontiguousarray(X if X.ndim == 4 else X[..., None])
 
 
 def _as_tensor(images: np.ndarray, device: torch.device) -> Tensor:

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torchvision.ops import box_convert, box_iou, nms
 
+from covidlib.models._kernels.pooling import MaxPool
 from covidlib.models.blocks import normalised_convolution, reframed, relit, uniform
-from covidlib.models.pooling import MaxPool
 from covidlib.models.training import Network
 
 # Widths and heights as fractions of the image, by the stride of the head that predicts them.

@@ -1,21 +1,34 @@
-"""Facts about each paper: ``<paper>.yaml`` describes it and ``<paper>.csv`` holds its numbers.
+"""Facts about each paper: ``<paper>.yaml`` describes it, ``<paper>.csv`` holds its numbers, and
+``<paper>.seal`` the hashes of its notebook's cells. None is read from a file that users edit.
 
 The study's own experiments are described in the same way, and have no numbers.
 """
 
-import ast
 import functools
-import json
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import BaseModel
 
-from covidlib.errors import InputError
-from covidlib.files import shipped
+from covidlib._core.errors import InputError
+from covidlib._core.files import shipped
 
 FOLDER = Path(__file__).parent
+COMMON_DEFAULTS = {
+    "dataset": None,
+    "profile": "full",
+    "weights": "paper",
+    "models": "all",
+    "protocols": "all",
+    "external_dataset": "auto",
+    "positive": None,
+    "seed": 0,
+    "device": "auto",
+    "n_jobs": 2,
+    "show_images": False,
+    "output_dir": None,
+}
 
 
 class Headline(BaseModel, extra="forbid"):
@@ -33,13 +46,19 @@ class Paper(BaseModel, extra="forbid"):
     modality: str
     phantoms: dict[str, Any]  # the dials of `make_phantoms` when the dataset is ``phantom``
     headline: Headline
+    own_defaults: dict[str, Any]  # its dataset, and its own settings
     models: list[str]
     protocols: list[str]
+    external_protocols: list[str] = ["external"]  # those that need the external dataset
     published_with: dict[str, Any] = {}  # parameters of the published run that are not defaults
     stand_in_methods: list[str] = []  # our own compact versions of other people's systems
+    untimed: list[str] = []  # models whose printed time is of a step that we do not time
     compares_all_pairs: bool = True  # so that memory limits the number of images
+    copies_setting: str | None = None  # the setting that multiplies that number
     choices: dict[str, list[str]] = {}  # the values that its own text settings can take
     scoring: dict[str, Any] = {}  # options of `evaluation.score`
+    colours: dict[str, str] = {}  # of its own protocols
+    words: dict[str, str] = {}  # how tables write its own protocols and measurements
 
     @property
     def notebook(self) -> Path:
@@ -49,12 +68,13 @@ class Paper(BaseModel, extra="forbid"):
     def reported(self) -> Path:
         return FOLDER / f"{self.name}.csv"
 
+    @property
+    def seal(self) -> Path:
+        return FOLDER / f"{self.name}.seal"
+
     def defaults(self) -> dict[str, Any]:
-        """The plain assignments of the notebook's parameters cell."""
-        cells = json.loads(self.notebook.read_text(encoding="utf-8"))["cells"]
-        (cell,) = (cell for cell in cells if "parameters" in cell["metadata"].get("tags", []))
-        lines = [n for n in ast.parse("".join(cell["source"])).body if isinstance(n, ast.Assign)]
-        return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
+        """What the paper did, as the parameters of its notebook."""
+        return COMMON_DEFAULTS | self.own_defaults
 
 
 @functools.cache

@@ -3,6 +3,12 @@ chapter: 3
 modality: xray
 phantoms: {classes: [covid, normal, viral_pneumonia]}
 headline: {model: Combined+PSO+SVM, task: covid_vs_rest, split: cv10}
+own_defaults:
+  dataset: radiography_3class
+  weights_dir: null
+  folds: 10
+  agents: 10
+  iterations: 100
 models: [
   ResNet50+SVM, ResNet101+SVM, IncResNetV2+SVM, Combined+SVM,
   ResNet50+kNN, ResNet101+kNN, IncResNetV2+kNN, Combined+kNN,

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
+from covidlib._core.progress import notice
 from covidlib.evaluation.occlusion import CELLS
 from covidlib.report.style import colour, figure, words
 from covidlib.report.verdicts import legend, marks
@@ -73,6 +74,7 @@ def occlusion(*runs: Run) -> None:
     tables = [r.measurements[r.measurements["name"].str.fullmatch(r"\w+_\d_\d")] for r in runs]
     tables = [table for table in tables if len(table)]
     if not tables:
+        notice("Nothing to show here: occlusion maps need the protocol occlusion and lung masks.")
         return
     shape = len(tables), max(table["model"].nunique() for table in tables)
     alt = "Mean occlusion maps of each class, with the outline of the mean lung mask."

@@ -1,4 +1,4 @@
-"""The figures of a chapter. Each shows what the run holds, and nothing if it holds none."""
+"""The figures of a chapter. Each shows what the run holds, or says why it holds nothing."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.metrics import roc_curve
 
 from covidlib.evaluation.floors import FLOORS
-from covidlib.papers import load_paper
 from covidlib.report.style import colour, figure, words
 from covidlib.report.tables import in_order
 from covidlib.report.verdicts import compare, legend, marks, reported
+from covidlib.report.wording import is_empty, task_words
 from covidlib.results import Run, select
 
 RUNGS = ("as_published", "leak_free", "external")
@@ -22,9 +22,10 @@ FLOOR_LINES = dict(zip(FLOORS, (":", "--", "-"), strict=True))
 
 def ladder(run: Run, protocols: Sequence[str] = RUNGS, **headline: str) -> None:
     """The headline result from the paper's number down to the external test, over its floors."""
-    wanted = load_paper(run.info["paper"]).headline.model_dump() | headline
+    wanted = run.paper.headline.model_dump() | headline
     rows = select(run.scores, protocol=list(protocols), part="test")
-    if rows.empty:
+    rows = select(rows, metric=["accuracy", "balanced_accuracy"])
+    if is_empty(rows, run, "accuracy", protocol=protocols):
         return
     for name in ("model", "task"):  # a narrowed or own-data run may lack the paper's headline
         if wanted[name] not in set(rows[name]):
@@ -53,7 +54,7 @@ def ladder(run: Run, protocols: Sequence[str] = RUNGS, **headline: str) -> None:
             lines.values(), lines, loc="outside lower center", ncols=3, title=note
         )
         axes[0].figure.suptitle(
-            f"{wanted['model']}, {words(wanted['task'])}, on {run.info['data']['name']}"
+            f"{wanted['model']}, {task_words(run, wanted['task'])}, on {run.info['data']['name']}"
         )
 
 
@@ -80,7 +81,7 @@ def against_reported(run: Run, protocols: Sequence[str]) -> None:
     """Every model's accuracy under each protocol, beside the paper's where that applies."""
     rows = select(run.scores, metric="accuracy", part="test", protocol=list(protocols))
     rows = in_order(run, rows[~rows["model"].isin(FLOORS) & (rows["task"] != "covid_vs_rest")])
-    if rows.empty:
+    if is_empty(rows, run, protocol=protocols):
         return
     tasks, models = rows.groupby("task"), list(rows["model"].unique())
     alt = f"Each model's accuracy under {' and '.join(map(words, protocols))}."
@@ -112,7 +113,9 @@ def against_reported(run: Run, protocols: Sequence[str]) -> None:
 def confusions(run: Run, columns: int = 4, with_reported: bool = False, **wanted: Any) -> None:
     """A confusion matrix for each wanted result, after the paper's own if `with_reported`."""
     rows, matrices = in_order(run, select(run.predictions, part="test", **wanted)), {}
-    counts = select(reported(run.info["paper"]), unit="images")
+    if is_empty(rows, run, **wanted):
+        return
+    counts = select(reported(run.paper.name), unit="images")
     for (model, protocol), result in rows.groupby(["model", "protocol"], sort=False):
         classes = sorted({*result["label"], *result["predicted"]})
         theirs = select(counts, model=model).set_index("metric")["printed"]
@@ -122,8 +125,6 @@ def confusions(run: Run, columns: int = 4, with_reported: bool = False, **wanted
         ours = pd.crosstab(result["label"], result["predicted"])
         title = f"{model}{_marks(run, model)}\n{words(protocol)}"
         matrices[title] = ours.reindex(index=classes, columns=classes, fill_value=0)
-    if not matrices:
-        return
     columns = min(columns, len(matrices))
     shape = -(-len(matrices) // columns), columns
     size = (min(1.2 + 2.1 * columns, 8.5), (1.2 if len(classes) == 2 else 2) + 1.75 * shape[0])
@@ -146,9 +147,11 @@ def confusions(run: Run, columns: int = 4, with_reported: bool = False, **wanted
 
 def curves(run: Run, names: Sequence[str], x: str, y: str, panels: str = "", **wanted: Any) -> None:
     """Curves from the steps' summaries: a line per fold, a colour per model or per name."""
-    names = [name for name in names if name in run.summaries]
-    rows = select(run.summaries, **wanted).dropna(subset=names)
-    if not names or rows.empty:
+    rows = select(run.summaries, **wanted)
+    lacking = f"step that records {' or '.join(map(words, names))}"
+    names = [name for name in names if name in rows]
+    rows = rows.dropna(subset=names) if names else rows.head(0)
+    if is_empty(rows, run, lacking, **wanted):
         return
     groups = list(in_order(run, rows).groupby(panels, sort=False)) if panels else [("", rows)]
     alt = f"Curves of {y} against {x} for {', '.join(rows['model'].unique())}."
@@ -178,7 +181,7 @@ def fold_sequences(run: Run, protocols: Sequence[str]) -> None:
     """Accuracy fold by fold, in the paper's table and under each protocol."""
     rows = select(run.scores, protocol=list(protocols), part="test", task=run.scores["task"].max())
     rows = rows[rows["metric"].str.startswith("accuracy_fold") & ~rows["model"].isin(FLOORS)]
-    if rows.empty:
+    if is_empty(rows, run, protocol=protocols):
         return
     theirs = select(compare(run), metric=list(rows["metric"]))
     rows = pd.concat([theirs.assign(protocol="reported", value=theirs["reported"]), rows])
@@ -201,7 +204,7 @@ def roc(run: Run, **wanted: Any) -> None:
     """ROC curves, averaged over folds at each false positive rate."""
     rows, positive = select(run.predictions, part="test", **wanted), run.info["positive"]
     rows, grid = select(rows, task=rows["task"].min()), np.linspace(0, 1, 201)
-    if rows.empty:
+    if is_empty(rows, run, **wanted):
         return
     protocols = in_order(run, rows).groupby("protocol", sort=False)
     models = list(in_order(run, rows)["model"].unique())

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Rectangle
 
+from covidlib._core.per_image import transform_cached
+from covidlib._core.progress import notice
 from covidlib.data.dataset import Dataset
 from covidlib.imaging.resize import Resize
-from covidlib.per_image import transform_cached
 from covidlib.report.style import figure
 
 FEWEST_AVERAGED = 10  # a mean of fewer images would show the individual
@@ -23,6 +24,9 @@ def gallery(
 ) -> None:
     """Titled images in a grid. `boxes` gives some of them (left, top, right, bottom) fractions."""
     if not images:
+        notice(
+            f"Nothing to show here: an average of under {FEWEST_AVERAGED} patients would show them."
+        )
         return
     columns = min(columns, len(images))
     rows, side = -(-len(images) // columns), min(2.3, 7.5 / columns)

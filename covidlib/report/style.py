@@ -14,31 +14,31 @@ import seaborn as sns
 from IPython.display import HTML, display
 from PIL import Image
 
+from covidlib.papers import load_paper, notebook_names
+
 # Okabe and Ito's colour-blind-safe palette. A protocol has one colour throughout the book.
 COLOURS = {
     "reported": "#000000",
     "as_published": "#E69F00",
     "leak_free": "#0072B2",
-    "leak_on": "#E69F00",
     "external": "#009E73",
     "shuffled_labels": "#888888",
-    "selection_nested": "#56B4E9",
-    "child_controls_leak_free": "#56B4E9",
 }
 VARIANT_COLOUR = "#CC79A7"
 NEW_LINE = "\u2028"  # within a table's cell
 WORDS = {
     "leak_free": "leak-free",
-    "child_controls_leak_free": "child controls, leak-free",
     "covid_vs_rest": "COVID-19 against the rest",
     "auc": "AUC",
     "f1": "F1",
     "macro_f1": "macro F1",
     "n_features": "features",
-    "n_after_relieff": "features after ReliefF",
     "dice": "Dice",
     "g_mean": "geometric mean",
 }
+for paper in map(load_paper, notebook_names()):
+    COLOURS |= paper.colours
+    WORDS |= paper.words
 STYLE: Any = sns.axes_style("ticks") | {
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -1,4 +1,4 @@
-"""The tables of a chapter. Each shows what the run holds, and nothing if it holds none."""
+"""The tables of a chapter. Each shows what the run holds, or says why it holds nothing."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,11 +8,13 @@ import pandas as pd
 from covidlib.data.dataset import Dataset
 from covidlib.evaluation.floors import FLOORS
 from covidlib.evaluation.metrics import paired_difference
-from covidlib.papers import load_paper
 from covidlib.report.style import NEW_LINE, show_table, words
 from covidlib.report.verdicts import compare, legend, marks, reported
+from covidlib.report.wording import is_empty, task_words
 from covidlib.results import Run, select
 
+# What stands in a table's place on data with another number of classes.
+NEAREST_TASK = {"three_class": "multi_class", "covid_vs_rest": "binary", "binary": "covid_vs_rest"}
 USUAL = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc")
 
 
@@ -51,6 +53,8 @@ def describe(data: Dataset) -> None:
 def scores(run: Run, metrics: Sequence[str] = USUAL, part: str = "test", **wanted: Any) -> None:
     """A row for each result that has the `wanted` model, protocol, task or split."""
     rows = in_order(run, select(run.scores, metric=list(metrics), part=part, **wanted))
+    if is_empty(rows, run, **wanted):
+        return
     names = [c for c in ("model", "task", "split", "protocol") if rows[c].nunique() > 1] or [
         "model"
     ]
@@ -64,23 +68,26 @@ def by_protocol(
 ) -> None:
     """One metric, with a row for each model and a column for each protocol."""
     rows = select(run.scores, metric=metric, part="test", protocol=list(protocols), **wanted)
-    _show_wide(run, in_order(run, rows), ["model"], "protocol", protocols, f"{words(metric)}: ")
+    if not is_empty(rows, run, words(metric), protocol=protocols, **wanted):
+        _show_wide(run, in_order(run, rows), ["model"], "protocol", protocols, f"{words(metric)}: ")
 
 
 def strata(run: Run, by: str, **wanted: Any) -> None:
     """The external test by `origin`, `view` or `kind` of control."""
     rows = in_order(run, select(run.strata, by=by, **wanted)).rename(columns={"stratum": by})
-    _show_wide(run, rows, ["model", by, "images"], "metric", USUAL)
+    if not is_empty(rows, run, f"external scores by {by}", protocol="external", **wanted):
+        _show_wide(run, rows, ["model", by, "images"], "metric", USUAL)
 
 
 def beside(run: Run, *tables: str) -> None:
     """Some of the paper's tables, each number beside ours and with its verdict."""
     compared = select(compare(run), table=tables)
     if compared.empty:
-        numbers = select(reported(run.info["paper"]), table=tables).dropna(subset="reported")
+        numbers = select(reported(run.paper.name), table=tables).dropna(subset="reported")
         metrics = [m for m in numbers["metric"].unique() if "_fold_" not in m]
         task = numbers["task"].iloc[0] if numbers["task"].nunique() == 1 else None
-        task = task if task in set(run.scores["task"]) else None
+        if task and task not in set(run.scores["task"]):
+            task = NEAREST_TASK[task]
         scores(run, metrics, protocol="as_published", model=list(numbers["model"]), task=task)
         return
     for name, rows in compared.groupby("table", sort=False):
@@ -125,7 +132,11 @@ def rounded(value: float) -> str:
 def measured(run: Run, names: Sequence[str], **wanted: Any) -> None:
     """Measurements by model and protocol, as their median and range over folds."""
     rows = in_order(run, select(run.measurements, name=list(names), **wanted))
-    theirs = reported(run.info["paper"]).set_index(["model", "metric"])["printed"].to_dict()
+    if is_empty(
+        rows, run, f"measurement of {', '.join(map(words, names))}", protocol=wanted.get("protocol")
+    ):
+        return
+    theirs = reported(run.paper.name).set_index(["model", "metric"])["printed"].to_dict()
     lines = []
     for (model, protocol, name), folds in rows.groupby(["model", "protocol", "name"], sort=False):
         low, middle, high = map(rounded, folds["value"].quantile([0, 0.5, 1]))
@@ -140,7 +151,8 @@ def measured(run: Run, names: Sequence[str], **wanted: Any) -> None:
 def choices(run: Run, **wanted: Any) -> None:
     """What each model chose, such as its kernel, and in how many folds."""
     rows = in_order(run, select(run.summaries, **wanted))
-    if rows.empty or "choice" not in rows:
+    rows = rows[rows.get("choice", pd.Series(index=rows.index)).notna()]
+    if is_empty(rows, run, "classifier that makes a choice", **wanted):
         return
 
     def tally(chosen: pd.Series) -> str:
@@ -149,7 +161,7 @@ def choices(run: Run, **wanted: Any) -> None:
 
     table = rows.pivot_table("choice", "model", "protocol", tally, sort=False).rename(columns=words)
     if run.info["comparable"]:
-        theirs = select(reported(run.info["paper"]), metric="choice").set_index("model")["printed"]
+        theirs = select(reported(run.paper.name), metric="choice").set_index("model")["printed"]
         table.insert(0, "reported", theirs.str.lower().str.replace(" ", ""))
     stand_ins = run.scores.groupby("model")["stand_in"].first()[table.index]
     table.index += stand_ins.map(marks)
@@ -171,10 +183,19 @@ def differences(
                 text = signed(gap, low, high, stand_in)
                 clear = "yes" if low > 0 or high < 0 else "no"
                 lines.append(
-                    (words(task), words(protocol), " − ".join(pair), text, clear, stand_in)
+                    (
+                        task_words(run, task),
+                        words(protocol),
+                        " − ".join(pair),
+                        text,
+                        clear,
+                        stand_in,
+                    )
                 )
     columns = ["task", "protocol", "models", "difference", "excludes zero", "stand_in"]
     table = pd.DataFrame(lines, columns=columns)
+    if is_empty(table, run, "pair of these models", **wanted):
+        return
     note = f"Points of {words(metric)}, with paired 95% intervals. {legend(table.pop('stand_in'))}"
     show_table(table.drop(columns=[c for c in columns[:2] if table[c].nunique() == 1]), note)
 
@@ -196,7 +217,7 @@ def cost(run: Run) -> None:
 
 def in_order(run: Run, rows: pd.DataFrame) -> pd.DataFrame:
     """Sort by the paper's order of models, then of protocols, with the floors last."""
-    paper = load_paper(run.info["paper"])
+    paper = run.paper
     ranks = {
         "model": {name: rank for rank, name in enumerate(paper.models)}
         | {name: 1000 + rank for rank, name in enumerate(FLOORS)},
@@ -215,13 +236,11 @@ def _show_wide(
     order: Sequence[str],
     lead: str = "",
 ) -> None:
-    if rows.empty:
-        return
     cells = rows.assign(text=[interval(row) for row in rows.itertuples()])
     wide = cells.pivot_table("text", names, across, "first", sort=False)
     table = wide[[column for column in order if column in wide]].rename(columns=words).reset_index()
     for column in {"task", "protocol"} & set(names):
-        table[column] = table[column].map(words)
+        table[column] = [task_words(run, name) for name in table[column]]
     table = table.replace({"model": {name: f"{name} floor" for name in FLOORS}})
     note = f"{lead}percent, with 95% intervals. {legend(rows['stand_in'])}"
     if not run.info["data"]["patients_known"] and rows["protocol"].str.contains("leak_free").any():

@@ -31,7 +31,7 @@ def compare(run: Run) -> pd.DataFrame:
 
     Empty unless the run repeats the paper: a demo, quick or own-data run gets no verdicts.
     """
-    paper = load_paper(run.info["paper"])
+    paper = run.paper
     theirs = reported(paper.name).dropna(subset="reported")
     ours = select(run.scores, protocol="as_published")
     table = theirs.merge(ours[[*MATCH_ON, "value", "low", "high", "stand_in"]], "left", MATCH_ON)

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covidlib.limits import check_pairwise
+from covidlib._core.errors import check_pairwise
 
 
 class Selector(SelectorMixin, BaseEstimator):

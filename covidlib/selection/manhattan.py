@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from covidlib.stack import on_stack
+from covidlib._core.stack import on_stack
 
 PANEL, STRIP = 512, 128  # columns at a time, so that this much of every row stays in the cache
 

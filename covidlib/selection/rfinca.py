@@ -6,7 +6,8 @@ import numba
 import numpy as np
 from sklearn.preprocessing import scale
 
-from covidlib.folds import assign_folds
+from covidlib._core.errors import InputError
+from covidlib._core.folds import assign_folds
 from covidlib.selection.base import Selector
 from covidlib.selection.nca import NCA
 from covidlib.selection.relieff import ReliefF
@@ -42,7 +43,7 @@ class RFINCA(Selector):
 
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         if not 1 <= self.min_features <= self.max_features:
-            raise ValueError("min_features must lie between 1 and max_features.")
+            raise InputError("min_features must lie between 1 and max_features.")
         X, y = self._validated(X, y)
         relief = ReliefF().fit(X, y).feature_importances_
         kept = np.flatnonzero((relief > 0) | (relief == relief.max()))

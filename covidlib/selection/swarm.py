@@ -7,8 +7,8 @@ from typing import Any, Self
 import numba
 import numpy as np
 
-from covidlib.folds import assign_folds
-from covidlib.progress import progress
+from covidlib._core.folds import assign_folds
+from covidlib._core.progress import progress
 from covidlib.selection.base import Selector
 from covidlib.selection.fitness import NearestNeighbourError
 

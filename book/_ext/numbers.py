@@ -1,0 +1,88 @@
+"""Numbers for prose, read from result files so that none is ever typed."""
+
+import shlex
+from typing import Any
+
+import pandas as pd
+
+from covidlib.evaluation.metrics import paired_difference
+from covidlib.report.tables import rounded, signed
+from covidlib.report.verdicts import compare, marks, reported
+from covidlib.results import Run, select
+
+
+def number(run: Run, role: str, query: str) -> str:
+    """Answer a role such as ``{score}`DNN leak_free accuracy task=binary```."""
+    terms = shlex.split(query)
+    filters = dict(term.split("=") for term in terms if "=" in term)
+    return ROLES[role](run, *(term for term in terms if "=" not in term), **filters)
+
+
+def _one(run: Run, table: pd.DataFrame, **wanted: Any) -> Any:
+    """The one wanted row. Where several remain, the paper's headline task and split decide."""
+    rows = select(table, **wanted)
+    usual = {"part": "test"} | run.paper.headline.model_dump(exclude={"model"})
+    for column, value in usual.items():
+        if value in set(rows.get(column, [])):
+            rows = select(rows, **{column: value})
+    if (
+        len(rows.drop(columns="table", errors="ignore").drop_duplicates(["model", "task", "split"]))
+        != 1
+    ):
+        raise LookupError(f"{len(rows)} results have {wanted}")
+    return rows.iloc[0]
+
+
+def _score(
+    run: Run, model: str, protocol: str, metric: str, interval: bool = False, **filters: str
+) -> str:
+    table = run.strata if "stratum" in filters else run.scores
+    row = _one(run, table, model=model, protocol=protocol, metric=metric, **filters)
+    scale, digits, unit = (1, 2, "") if metric == "auc" else (100, 1, "%")
+    value, low, high = (f"{scale * row[name]:.{digits}f}" for name in ("value", "low", "high"))
+    return f"{value}{unit}{marks(row['stand_in'])}" + f" ({low}–{high})" * interval
+
+
+def _interval(run: Run, *names: str, **filters: str) -> str:
+    model, protocol, metric = names
+    return _score(run, model, protocol, metric, True, **filters)
+
+
+def _reported(run: Run, model: str, metric: str, **filters: str) -> str:
+    row = _one(run, reported(run.paper.name), model=model, metric=metric, **filters)
+    return row["printed"] if pd.isna(row["reported"]) else f"{100 * row['reported']:.4g}%"
+
+
+def _measured(run: Run, model: str, name: str, of: str = "median", **filters: str) -> str:
+    rows = select(run.measurements, model=model, name=name, **filters)
+    value = rows["value"].agg(of)
+    if rows.empty:
+        raise LookupError(f"no measurement {name} of {model}")
+    return rounded(value) + marks(rows["stand_in"].iloc[0])
+
+
+def _difference(run: Run, one: str, other: str, protocol: str, metric: str, **filters: str) -> str:
+    rows = [
+        _one(run, run.scores, model=m, protocol=protocol, metric=metric, **filters)
+        for m in (one, other)
+    ]
+    names = ["model", "task", "protocol", "split", "part"]
+    first, second = (select(run.predictions, **row[names].to_dict()) for row in rows)
+    gap = paired_difference(first, second, metric, run.info["positive"])
+    return signed(*gap, " ".join(row["stand_in"] for row in rows), " points")
+
+
+def _verdicts(run: Run, **filters: str) -> str:
+    """How many reported numbers have the given verdict, closeness or table."""
+    rows = select(compare(run), **filters)
+    return f"{len(rows)}{marks(' '.join(rows['stand_in']))}"
+
+
+ROLES: dict[str, Any] = {
+    "score": _score,
+    "interval": _interval,
+    "reported": _reported,
+    "measured": _measured,
+    "difference": _difference,
+    "verdicts": _verdicts,
+}

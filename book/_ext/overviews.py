@@ -1,0 +1,120 @@
+"""Tables about the study itself: its data, its runs and its speed."""
+
+from html import escape
+
+import pandas as pd
+
+from book._ext.evidence import over_all_classes
+from book._ext.reruns import side_by_side
+from book._ext.scoreboard import scoreboard
+from book._ext.sources import Sources
+from covidlib.data.manifest import manifest
+from covidlib.papers import notebook_names
+from covidlib.report.style import as_html, words
+from covidlib.report.tables import interval
+from covidlib.results import Run, select
+
+
+def datasets(sources: Sources) -> str:
+    blocks = []
+    for name, entry in manifest().items():
+        facts = {
+            "Files": ", ".join(f"{count:,} {label}" for label, count in entry.classes.items()),
+            "Makers": entry.makers,
+            "Home": entry.home,
+            "Terms": entry.terms,
+            "Here": entry.against_paper,
+        }
+        lines = "<br>".join(f"<em>{kind}:</em> {escape(fact)}" for kind, fact in facts.items())
+        blocks.append(f"<dt><code>{escape(name)}</code> {escape(entry.title)}</dt><dd>{lines}</dd>")
+    return f'<dl class="datasets">{"".join(blocks)}</dl>'
+
+
+def audits(sources: Sources) -> str:
+    """What the floors make of each training set, on the baseline's leak-free folds."""
+    lines = []
+    for run in [sources.run("equal_terms/shortcuts/covid_ct"), *sources.grid("lungs")]:
+        data = run.info["data"]
+        images = over_all_classes(run, run.predictions, model="majority")
+        patients = images["patient"].nunique() if data["patients_known"] else "unknown"
+        floors = over_all_classes(
+            run, run.scores, model=["metadata", "border"], metric="balanced_accuracy"
+        )
+        lines.append(
+            {"dataset": data["name"], "images": len(images), "patients": patients}
+            | {"groups": images["group"].nunique(), "chance": f"{100 / len(data['classes']):.1f}"}
+            | {f"{row.model} floor": interval(row) for row in floors.itertuples()}
+        )
+    note = "Balanced accuracy in percent, over all classes, with 95% intervals. ‡ stand-in data."
+    return as_html(pd.DataFrame(lines), note)
+
+
+def _by_command(sources: Sources) -> dict[str, list[Run]]:
+    grids = sorted(path.stem for path in (sources.root / "grids").glob("*.yaml"))
+    alone = {name: [sources.run(name)] for name in notebook_names()}
+    return alone | {f"grids/{name}.yaml": sources.grid(name) for name in grids}
+
+
+def provenance(sources: Sources) -> str:
+    """Each published run's commit, hardware and time."""
+    lines, published = [], _by_command(Sources(sources.root))
+    for command, runs in _by_command(sources).items():
+        stages = pd.DataFrame(run.info["seconds"] for run in runs).sum()
+        lines.append(
+            {
+                "covidlib run": command,
+                "runs": len(runs),
+                "commit": ", ".join({(run.info["commit"] or "")[:7]: 0 for run in runs}),
+                "minutes": f"{stages.sum() / 60:.1f}",
+                "costliest stage": f"{stages.idxmax()}, {stages.max() / stages.sum():.0%}",
+            }
+        )
+        if sources.runs:
+            points = pd.concat(map(side_by_side, runs, published[command]))["points"]
+            lines[-1]["differ from the published"] = f"{(points != 0).sum():,} of {len(points):,}"
+    return as_html(pd.DataFrame(lines))
+
+
+def environment(sources: Sources) -> str:
+    """Every hardware fact, version and weight file that any published run recorded."""
+    infos = [run.info for runs in _by_command(sources).values() for run in runs]
+    facts = pd.DataFrame(
+        info["hardware"]
+        | info["versions"]
+        | {f"{w['used']} (SHA-256)": w["sha256"][:12] for w in info["weights"].values()}
+        for info in infos
+    )
+    lines = [(name, ", ".join(map(str, facts[name].dropna().unique()))) for name in facts]
+    return as_html(pd.DataFrame(lines, columns=["", "in the published runs"]))
+
+
+def benchmarks(sources: Sources) -> str:
+    """What ``make benchmark`` last measured beside the peers."""
+    table = pd.read_csv(sources.root / "benchmarks" / "results.csv")
+    table["faster"] = (table["peer_seconds"] / table["our_seconds"]).map("{:.1f}×".format)
+    for side in ("our", "peer"):
+        table[f"{side} seconds"] = table[f"{side}_seconds"].map("{:.3g}".format)
+    return as_html(
+        table[["stage", "work", "our seconds", "peer", "peer seconds", "faster", "agreement"]]
+    )
+
+
+def growth(sources: Sources) -> str:
+    """What ``make benchmark`` last measured at two sizes."""
+    table = pd.read_csv(sources.root / "benchmarks" / "growth.csv")
+    shown = table[["stage"]].assign(
+        images=[f"{n:,} → {10 * n:,}" for n in table["images"]],
+        seconds=[f"{r.seconds:.2g} → {r.seconds_at_10x:.3g}" for r in table.itertuples()],
+        growth=(table["seconds_at_10x"] / table["seconds"]).map("{:.0f}×".format),
+        MB=[f"{r.megabytes:.0f} → {r.megabytes_at_10x:.0f}" for r in table.itertuples()],
+    )
+    return as_html(shown)
+
+
+def reported_times(sources: Sources) -> str:
+    """The times that the papers print, beside ours."""
+    rows = pd.concat(map(scoreboard, sources.papers()))
+    rows = select(rows, unit=["seconds", "minutes"]).query("ours != ''")
+    rows = rows.assign(quantity=rows["metric"].map(words))
+    note = "† stand-in weights, ‡ stand-in data. Ours are on one core."
+    return as_html(rows[["paper", "model", "quantity", "printed", "ours"]], note)

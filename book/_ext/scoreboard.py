@@ -1,0 +1,85 @@
+"""Every number that the papers' result tables print, beside ours."""
+
+import html
+from typing import Any
+
+import pandas as pd
+
+from book._ext.sources import Sources
+from covidlib.report.style import as_html, words
+from covidlib.report.tables import interval, rounded
+from covidlib.report.verdicts import MATCH_ON, closeness, compare, legend, marks, reported
+from covidlib.results import Run, select
+
+VERDICTS = ["matches", "inconclusive", "we got less", "we got more"]
+DOWNLOAD = ["paper", "table", *MATCH_ON, "printed", "unit", "reported", "value", "low", "high"]
+DOWNLOAD += ["verdict", "closeness"]
+
+
+def scoreboard(run: Run) -> pd.DataFrame:
+    """One paper's rows. Counts and times have a `value` of ours, but no interval or verdict."""
+    paper, scores = run.paper, compare(run)
+    numbers = reported(paper.name).query("reported.isna() and unit != 'text'")
+    others = pd.DataFrame([row._asdict() | _ours(run, row) for row in numbers.itertuples(False)])
+    scores = scores.assign(ours=[interval(r) * bool(r.closeness) for r in scores.itertuples()])
+    return pd.concat([scores, others], ignore_index=True).assign(paper=paper.title)
+
+
+def _ours(run: Run, number: Any) -> dict[str, Any]:
+    blank = {"ours": "", "stand_in": "", "closeness": "", "verdict": "not a score"}
+    if number.model not in run.paper.models:
+        return blank | {"verdict": "not rerun"}
+    if number.unit == "images":
+        rows = select(run.predictions, model=number.model, protocol="as_published", part="test")
+        value = (rows["label"] + " as " + rows["predicted"] == number.metric).sum()
+    else:
+        rows = select(run.measurements, model=number.model, protocol=["", "as_published"])
+        value = select(rows, name=number.metric)["value"].median()
+    if pd.isna(value) or (number.unit == "minutes" and number.model in run.paper.untimed):
+        return blank
+    stand_in = select(run.scores, model=number.model)["stand_in"].iloc[0]
+    ours = {"value": value, "ours": rounded(value) + marks(stand_in)}
+    return blank | ours | {"stand_in": stand_in, "closeness": closeness(stand_in)}
+
+
+def download(sources: Sources) -> pd.DataFrame:
+    return pd.concat(map(scoreboard, sources.papers()))[DOWNLOAD].round(6)
+
+
+def tally(sources: Sources) -> str:
+    """How many of each paper's numbers got each verdict, the stand-ins apart."""
+    rows = pd.concat(map(scoreboard, sources.papers()), ignore_index=True)
+    judged = select(rows, verdict=VERDICTS)
+    basis = judged["stand_in"].map(lambda kinds: "a stand-in: indicative" if kinds else "same data")
+    lines = [
+        {"paper": paper, "rerun on": kind} | {name: (own == name).sum() for name in VERDICTS}
+        for (paper, kind), own in judged["verdict"].groupby([judged["paper"], basis], sort=False)
+    ]
+    others = rows["verdict"].value_counts()
+    note = f"Also below: {others['not rerun']} numbers of other people's systems, not rerun, and"
+    return as_html(pd.DataFrame(lines), f"{note} {others['not a score']} counts and times.")
+
+
+def every_number(sources: Sources) -> str:
+    """A folded table for each paper."""
+    folded = []
+    for rows in map(scoreboard, sources.papers()):
+        setting = rows[["task", "split", "part"]].loc[
+            :, lambda t: t.replace("", None).nunique() > 1
+        ]
+        table = rows[["table", "model"]].assign(
+            quantity=[
+                ", ".join(words(name) for name in (metric, *names) if name)
+                for metric, names in zip(rows["metric"], setting.to_numpy(), strict=True)
+            ],
+            reported=[
+                row.printed if pd.isna(row.reported) else f"{100 * row.reported:.4g}"
+                for row in rows.itertuples()
+            ],
+            **rows[["ours", "verdict"]],
+            **{"rerun on": rows["closeness"]},
+        )
+        title = html.escape(f"{rows['paper'].iloc[0]}: {len(rows)} numbers")
+        body = as_html(table, f"Scores in percent, with 95% intervals. {legend(rows['stand_in'])}")
+        folded.append(f'<details class="scoreboard"><summary>{title}</summary>{body}</details>')
+    return "".join(folded)

@@ -1,0 +1,57 @@
+"""The runs that a book is made of: the published ones, or a reader's own where they exist."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+from covidlib._core.outputs import finish_writing
+from covidlib.papers import paper_names
+from covidlib.results import Run, grid_folders
+
+load_run = functools.cache(Run.load)
+
+
+@dataclass(frozen=True)
+class Sources:
+    root: Path
+    runs: Path | None = None
+
+    def published(self, name: str) -> Path:
+        return self.root / "results" / name
+
+    def files(self, name: str) -> tuple[Path, Path]:
+        """A chapter's executed notebook and its result folder."""
+        if self.runs and (self.runs / name / "run.json").exists():
+            return self.runs / name / f"{name}.ipynb", self.runs / name
+        folder, notebook = self.published(name), f"{name}.ipynb"
+        finish_writing(folder)
+        # Publishing ends by moving the notebook out of the folder, unless it is cut short.
+        place = folder if (folder / notebook).exists() else self.root / "book" / "chapters"
+        return place / notebook, folder
+
+    def is_whole(self, name: str) -> bool:
+        """Whether a chapter's run has everything that the findings speak of."""
+        info = load_run(self.files(name)[1]).info
+        given = info["parameters"]
+        narrowed = any("all" not in given[kind] for kind in ("models", "protocols"))
+        return info["comparable"] and not narrowed and given["external_dataset"] == "auto"
+
+    def run(self, name: str) -> Run:
+        """The run to quote for a notebook, or for ``grid/notebook/dataset``."""
+        if "/" not in name:
+            return load_run(self.files(name)[1] if self.is_whole(name) else self.published(name))
+        grid, *wanted = name.split("/")
+        for run in self.grid(grid):
+            if [run.info["paper"], run.info["data"]["name"]] == wanted:
+                return run
+        raise LookupError(f"the grid {grid} has no run of {' on '.join(wanted)}")
+
+    def papers(self) -> list[Run]:
+        return [self.run(name) for name in paper_names()]
+
+    def grid(self, name: str) -> list[Run]:
+        """A grid's runs: the reader's if they are the same runs, and all done."""
+        published = grid_folders(self.published(name))
+        rerun = grid_folders(self.runs / name) if self.runs else []
+        same = [folder.name for folder in rerun] == [folder.name for folder in published]
+        return list(map(load_run, rerun if same else published))

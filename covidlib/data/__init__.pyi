@@ -1,0 +1,13 @@
+from .dataset import Dataset
+from .images import read_image
+from .loading import load_dataset, phantom_dataset
+from .phantoms import make_phantoms, write_phantoms
+
+__all__ = [
+    "Dataset",
+    "load_dataset",
+    "make_phantoms",
+    "phantom_dataset",
+    "read_image",
+    "write_phantoms",
+]

@@ -1,0 +1,5 @@
+"""One run of one notebook."""
+
+from covidlib.study.study import Study
+
+__all__ = ["Study"]

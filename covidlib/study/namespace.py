@@ -1,0 +1,79 @@
+"""Watching a notebook's variables and cells, so that a run records what was really done."""
+
+import ast
+import difflib
+from collections.abc import Mapping, MutableMapping
+from typing import Any
+
+from covidlib._core.errors import InputError
+from covidlib.papers import Paper
+from covidlib.papers.cells import cell_hash, sealed_cells
+from covidlib.papers.settings import check_parameters
+
+
+class Namespace:
+    """A notebook's ``globals()``, or a plain mapping of parameters, and its checked `settings`."""
+
+    def __init__(self, paper: Paper, variables: Mapping[str, Any]) -> None:
+        self.paper, self.variables = paper, variables
+        self._is_globals = "__builtins__" in variables
+        self._history: list[str] = variables.get("_ih", [])  # IPython's list of the cells run
+        self._first_cell = max(len(self._history) - 1, 0)
+        self.settings = check_parameters(paper, self._given() | dict.fromkeys(self._misspelt()))
+        if self._is_globals and isinstance(variables, MutableMapping):
+            variables.update(self.settings.model_dump())  # so that cells use the checked values
+
+    def check_unchanged(self) -> None:
+        """Refuse to go on if a parameter has changed since the study began."""
+        then, now = dict(self.settings), dict(check_parameters(self.paper, self._given()))
+        if changed := [name for name in then if then[name] != now[name]]:
+            raise InputError(
+                f"{', '.join(changed)} changed after the study was made, so the results would be"
+                " recorded under the old value. Run all cells again, from the first."
+            )
+
+    def runs_the_papers_code(self) -> bool:
+        """Whether every cell that could change a result since the study began is the paper's."""
+        cells, sealed = self._history[self._first_cell :], sealed_cells(self.paper)
+        return bool(cells) and all(cell_hash(c) in sealed or self._only_looks(c) for c in cells)
+
+    def _given(self) -> dict[str, Any]:
+        names = self.paper.defaults() if self._is_globals else self.variables
+        return {name: self.variables[name] for name in names if name in self.variables}
+
+    def _misspelt(self) -> list[str]:
+        """Names that are nearly a parameter's, set since the parameters' cell was last run."""
+        parameters, sealed, names = list(self.paper.defaults()), sealed_cells(self.paper), set()
+        for cell in reversed(self._history):
+            assigned = _assigned(cell)
+            if cell_hash(cell) not in sealed:
+                names |= assigned
+            if len(assigned & set(parameters)) > len(parameters) / 2:
+                break
+        unknown = sorted(names - set(parameters))
+        return [name for name in unknown if difflib.get_close_matches(name, parameters, cutoff=0.8)]
+
+    def _only_looks(self, cell: str) -> bool:
+        """Whether a cell calls nothing and sets only parameters, which are checked anyway."""
+        nodes = list(ast.walk(_parsed(cell)))
+        changed = [n for n in nodes if isinstance(getattr(n, "ctx", None), ast.Store | ast.Del)]
+        acting = ast.Call | ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
+        return not any(isinstance(node, acting) for node in nodes) and all(
+            ast.unparse(node) in self.paper.defaults() for node in changed
+        )
+
+
+def _assigned(cell: str) -> set[str]:
+    """The names that a cell sets to a plain value."""
+    plain = ast.Constant | ast.UnaryOp | ast.List | ast.Tuple
+    lines = [
+        n for n in _parsed(cell).body if isinstance(n, ast.Assign) and isinstance(n.value, plain)
+    ]
+    return {target.id for line in lines for target in line.targets if isinstance(target, ast.Name)}
+
+
+def _parsed(cell: str) -> ast.Module:
+    try:
+        return ast.parse(cell)
+    except SyntaxError:  # then it never ran
+        return ast.parse("")
