@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 
 @contextmanager
-def serve(files, faults=None):
+def serve(files, faults=None, wait=0):
     """Yield the address and the requests. `faults` has a path's first answers: a status or cut."""
     requests = []
 
@@ -19,7 +19,7 @@ def serve(files, faults=None):
             fault = pending.pop(0) if pending else None
             body = files.get(path, b"")
             self.send_response(fault if isinstance(fault, int) else 200 if path in files else 404)
-            self.send_header("Retry-After", "0")
+            self.send_header("Retry-After", str(wait))
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)

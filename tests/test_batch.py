@@ -28,6 +28,7 @@ def test_a_grid_is_the_product_of_its_lists(tmp_path):
         seeds: [0, 1, 1]
         settings: {window: [3, 5], positive: no, protocols: [leak_free, external]}
     """
+    (tmp_path / "007").mkdir()
     jobs = read_grid(grid(tmp_path, text), {"n_jobs": "1"})
     assert [job.paper.name for job in jobs] == ["ozyurt2021"] * 4 + ["ozcan2021"] * 8
     assert jobs[-1].parameters == {
@@ -40,11 +41,19 @@ def test_a_grid_is_the_product_of_its_lists(tmp_path):
     }
 
 
+@pytest.mark.parametrize(("written", "meant"), [("null", None), ("", None), ("'null'", "null")])
+def test_null_in_a_grid_is_none(written, meant, tmp_path):
+    (job,) = read_grid(grid(tmp_path, f"papers: leaks\nsettings:\n  positive: {written}"), {})
+    assert job.parameters["positive"] == meant
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("papers: [a", "not valid YAML"),
         ("", "Give papers"),
+        ("papers: all\nsettings: {folds: 2}\nsettings: {window: 3}", "line 3 repeats 'settings'"),
+        ("papers: all\ndatasets: absent.csv", "no folder or file"),
         ("papers: all\nseed: 1", "seed: Extra"),
         ("papers: all\nsettings: {seed: 1}", "at the top"),
         ("papers: all\nsettings: {windw: 1}", "no parameter 'windw'"),
@@ -61,24 +70,29 @@ def test_bad_grids_are_refused(text, cause, tmp_path):
 
 
 def test_a_failure_stops_nothing_and_a_rerun_does_only_what_is_missing(tmp_path, capsys):
-    write_phantoms(tmp_path / "good", modality="ct", n_patients=6, size=64)
-    path = grid(tmp_path, f"papers: ozyurt2021\ndatasets: [later, good]\n{SMALL}")
+    (tmp_path / "later" / "scans").mkdir(parents=True)
+    write_phantoms(tmp_path / "good" / "scans", modality="ct", n_patients=6, size=64)
+    path = grid(tmp_path, f"papers: ozyurt2021\ndatasets: [later/scans, good/scans]\n{SMALL}")
     command = ["run", str(path), "--jobs", "2", "--out", str(tmp_path / "out")]
     assert main(command) == 1
     runs = read_table(tmp_path / "out" / "runs.csv")
     assert runs["status"].tolist() == ["failed", "done"]
-    assert "later" in runs["error"][0]
-    write_phantoms(tmp_path / "later", modality="ct", n_patients=6, size=64, seed=1)
+    assert runs["error"][0].startswith("scans holds no images")
+    write_phantoms(tmp_path / "later" / "scans", modality="ct", n_patients=6, size=64, seed=1)
     for expected in ("1 of 2 runs to do", "0 of 2 runs to do"):
         capsys.readouterr()
         assert main(command) == 0
         assert expected in capsys.readouterr().out
-    assert set(read_table(tmp_path / "out" / "scores.csv")["run"]) == set(runs["run"])
+    scores = read_table(tmp_path / "out" / "scores.csv")
+    assert set(scores["run"]) == set(runs["run"])
+    assert set(scores["dataset"]) == set(scores["trained_on"]) == {"scans", "scans (2)"}
+    shared = filter(lambda path: path.is_file(), (tmp_path / "out").rglob("*"))
+    assert not [path for path in shared if str(tmp_path).encode() in path.read_bytes()]
     (tmp_path / "published" / "ozyurt2021" / "dropped").mkdir(parents=True)
     publish_grid(tmp_path / "out", tmp_path / "published")
     assert sorted(tmp_path.glob("published/*/*")) == sorted(grid_folders(tmp_path / "published"))
     assert len(Run.load(grid_folders(tmp_path / "published")[1]).scores)
-    next((tmp_path / "good" / "covid").iterdir()).write_bytes(b"changed since its run")
+    next((tmp_path / "good" / "scans" / "covid").iterdir()).write_bytes(b"changed since its run")
     assert main(command) == 1
     assert set(read_table(tmp_path / "out" / "scores.csv")["run"]) == {runs["run"][0]}
 

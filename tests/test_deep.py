@@ -127,3 +127,16 @@ def test_normalisation_and_size_are_those_that_the_weights_makers_state(network)
         stated = timm.get_pretrained_cfg(network.source.removeprefix("timm/"))
         assert network.size == stated.input_size[1]
     assert np.allclose(network.normalisation, [stated.mean, stated.std])
+
+
+def test_a_refusing_proxy_gives_the_remedy(monkeypatch):
+    class ProxyError(Exception):
+        pass
+
+    def refuse(*arguments):
+        raise ProxyError("403 Forbidden")
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *arguments: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    with pytest.raises(InputError, match=r"ProxyError.*weights_dir"):
+        DeepFeatures().transform(chests())

@@ -1,13 +1,16 @@
 import hashlib
+import io
+import tarfile
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 from server import serve
 
 from covidlib._core.errors import InputError
 from covidlib.cli import main
-from covidlib.data import load_dataset, manifest
+from covidlib.data import download, load_dataset, manifest
 
 NAMES = ["p3-89%0.png", "Covid (1).png", "a[1]#?.png", "71%20.jpg", "same bytes.png"]
 FILES = {f"/some folder/{name}": name.encode() * 99 for name in NAMES[:-1]}
@@ -29,7 +32,7 @@ def register(tmp_path, monkeypatch):
     def at(address):
         changes = {
             "name": "tiny",
-            "sources": {"here": address},
+            "sources": {"here": manifest.Source(files=address, archive=f"{address}/all.tar.gz")},
             "registry": str(tmp_path / "tiny.csv"),
         }
         monkeypatch.setattr(
@@ -61,18 +64,50 @@ def test_fetch_takes_awkward_names_retries_and_asks_only_for_what_is_lacking(reg
 
 
 def test_missing_wrong_and_cut_files_never_enter_and_a_rerun_resumes(register, capsys):
-    absent, wrong, cut, *sound = FILES
-    served = {path: FILES[path] for path in (cut, *sound)} | {wrong: b"something else"}
+    sound, wrong, cut, absent, twin = FILES
+    served = {path: FILES[path] for path in (cut, sound)} | {wrong: b"something else"}
     with serve(served, {cut: ["cut"] * 3}) as (address, requests):
         folder = register(address)
         assert main(["data", "fetch"]) == 1
         message = capsys.readouterr().err
-        assert all(word in message for word in (*NAMES[:3], "404", "SHA-256", "data import"))
-        assert set(contents(folder)) == set(sound)
+        assert all(word in message for word in (*NAMES[1:4], "404", "SHA-256", "data import"))
+        assert set(contents(folder)) == {sound, twin}
+        assert twin not in requests  # it has the same bytes
         served.update(FILES)
         requests.clear()
         assert main(["data", "fetch"]) == 0
         assert sorted(requests) == sorted([absent, wrong, cut])
+
+
+@pytest.mark.parametrize(
+    ("answers", "n_requests"), [([], 2), (["cut"], 3), ([404], 5)], ids=["sound", "cut", "gone"]
+)
+def test_many_files_come_in_one_archive(answers, n_requests, register, monkeypatch):
+    monkeypatch.setattr(download, "ARCHIVE_FROM", 2)
+    packed, left_out = io.BytesIO(), list(FILES)[3]
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        members = {"../unrelated": np.random.default_rng(0).bytes(50_000)} | FILES
+        for name in [name for name in members if name != left_out]:
+            member = tarfile.TarInfo(name)
+            member.size = len(members[name])
+            archive.addfile(member, io.BytesIO(members[name]))
+    served = FILES | {"/all.tar.gz": packed.getvalue()}
+    with serve(served, {"/all.tar.gz": answers}) as (address, requests):
+        folder = register(address)
+        assert main(["data", "fetch"]) == 0
+    assert contents(folder) == FILES
+    assert (len(requests), requests[-1]) == (n_requests, left_out)
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_it_waits_as_long_as_it_is_told_and_says_so(status, register, capsys, monkeypatch):
+    waits = []
+    monkeypatch.setattr("urllib3.util.retry.time.sleep", waits.append)
+    with serve(FILES, {next(iter(FILES)): [status] * 7}, wait=90) as (address, _):
+        register(address)
+        assert main(["data", "fetch"]) == 0
+    assert waits == [90] * 7
+    assert f"answered {status}. Waiting 90 s" in capsys.readouterr().err
 
 
 def test_a_dead_server_gives_the_remedy(register, capsys):
@@ -113,6 +148,7 @@ def test_manifest_agrees_with_its_registries():
         assert files["label"].value_counts().to_dict() == entry.classes
         assert files["file"].str.casefold().is_unique
         assert files["sha256"].str.fullmatch("[0-9a-f]{64}").all()
+        assert files["archive"].str[-40:].equals(files["url"].str.extract("([0-9a-f]{40})")[0])
         assert files["url"].str.match(r"https://.*/[0-9a-f]{40}/").all()
     with pytest.raises(InputError, match="covid_ct"):
         load_dataset("covid-ct")

@@ -4,16 +4,35 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.pipeline import make_pipeline
+from PIL import Image, ImageOps
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.multiclass import OutputCodeClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_union
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
+from sklearn.svm import SVC, LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
-from covidlib.evaluation import Folds, Holdout, Protocol, accuracy_against_rest, evaluate, shuffled
-from covidlib.features import MovingMean
-from covidlib.imaging import Augment
+from covidlib import InputError
+from covidlib.data import load_dataset, phantom_dataset, write_phantoms
+from covidlib.evaluation import (
+    External,
+    Folds,
+    Holdout,
+    Protocol,
+    accuracy_against_rest,
+    best_in_each_fold,
+    evaluate,
+    shuffled,
+)
+from covidlib.evaluation.engine import Outcome
+from covidlib.features import HOG, MovingMean
+from covidlib.imaging import Augment, Resize
 from covidlib.models import KNN, SVM, SCGClassifier, SmallCNN
 from covidlib.selection import RFINCA
 
@@ -149,3 +168,62 @@ def test_predictions_do_not_depend_on_n_jobs(tmp_path, monkeypatch):
         outcomes = [run(*case, y, Protocol("", Folds(3)), n_jobs=n_jobs) for case in cases]
         results.append(pd.concat(outcome.predictions for outcome in outcomes))
     pd.testing.assert_frame_equal(*results, check_exact=True)
+
+
+def test_each_fold_goes_to_the_model_with_the_least_error_on_its_training_rows():
+    def outcome(name, errors):
+        rows = pd.DataFrame({"fold": [1, 1, 2, 3], "predicted": name})
+        return Outcome(rows, [{"fold": n, "error": error} for n, error in enumerate(errors, 1)])
+
+    best = best_in_each_fold({"a": outcome("a", [1, 5, 2]), "b": outcome("b", [2, 3, 2])}, "error")
+    assert best.predictions["predicted"].tolist() == [*"aaba"]
+    assert [summary["choice"] for summary in best.summaries] == [*"aba"]
+
+
+PLAIN = [
+    LogisticRegression(),
+    SVC(),
+    LinearSVC(),
+    RidgeClassifier(),
+    GaussianNB(),
+    DecisionTreeClassifier(),
+]
+OTHERS = [
+    VotingClassifier([("a", SVC()), ("b", GaussianNB())]),
+    OutputCodeClassifier(GaussianNB(), code_size=9, random_state=0),
+    SVC(decision_function_shape="ovo"),
+    HistGradientBoostingClassifier(max_iter=5),
+]
+
+
+@pytest.mark.parametrize("classifier", PLAIN + OTHERS, ids=lambda c: type(c).__name__)
+def test_any_scikit_learn_classifier_gives_a_score_for_each_class(classifier):
+    X, y = make_blobs(150, centers=[(0, 9), (9, 0), (-9, -9)], random_state=0)
+    rows = run(classifier, X, np.array([*"abc"])[y], Protocol("", Holdout(80, 0.2))).predictions
+    assert (rows["predicted"] == rows["label"]).all()
+    assert (rows.filter(like="score_").idxmax(axis=1) == "score_" + rows["label"]).all()
+
+
+def test_an_external_test_through_the_library_drops_what_is_shared_and_has_labels(tmp_path):
+    home = phantom_dataset(n_patients=4, images_per_patient=1, size=96)
+    away = write_phantoms(
+        tmp_path, classes=("Positive", "clear"), n_patients=3, size=96, seed=1, images_per_patient=1
+    )
+    ImageOps.mirror(Image.open(home.paths[0])).save(away["path"][1])
+    away.loc[3, "patient"] = home.table["patient"][5]
+    away.drop(columns="path").to_csv(tmp_path / "t.csv")
+    away, pipeline = load_dataset(tmp_path / "t.csv"), make_pipeline(Resize(64), HOG(), KNN())
+
+    def tested(external):
+        rows = run(pipeline, home.paths, home.labels, Protocol("", external)).predictions
+        return dict(zip(rows["row"], rows["label"], strict=True))
+
+    assert list(tested(External(away, "Positive"))) == [0, 2, 3, 4, 5]
+    assert tested(External(away, "Positive", home)) == {
+        0: "covid",
+        2: "covid",
+        4: "normal",
+        5: "normal",
+    }
+    with pytest.raises(InputError, match="8 images of phantom share"):
+        tested(External(home, "covid"))

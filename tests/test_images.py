@@ -26,6 +26,10 @@ def dicom(pixels, **options):
     return lambda path: write_dicom(path, pixels, **options)
 
 
+def pages(*arrays):
+    return lambda path: [tifffile.imwrite(path, array, append=True) for array in arrays]
+
+
 def turned(orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation
@@ -51,6 +55,15 @@ LOSSLESS = {
         path, ~(WIDE * 257), photometric="miniswhite"
     ),
     "tiff floats to one": pillow((GREY / 255).astype(np.float32), None, "TIFF"),
+    "tiff 16 planar rgb": lambda path: tifffile.imwrite(
+        path, np.stack([WIDE * 16] * 3), photometric="rgb", planarconfig="separate"
+    ),
+    "tiff signed bytes": lambda path: tifffile.imwrite(path, (WIDE - 128).astype(np.int8)),
+    "tiff doubles": lambda path: tifffile.imwrite(path, GREY / 255),
+    "tiff 16 lzw": lambda path: tifffile.imwrite(path, WIDE * 257, compression="lzw"),
+    "tiff 16 turned": pillow(np.rot90(WIDE * 257), None, "TIFF", exif=turned(6)),
+    "tiff with a preview": pages(GREY, GREY[::4, ::4]),
+    "tiff 16 after its preview": pages(GREY[::4, ::4], WIDE * 257),
     "dicom 8": dicom(GREY),
     "dicom 12": dicom(WIDE * 16, bits=12),
     "dicom rgb": dicom(np.dstack([GREY] * 3), photometric="RGB"),
@@ -117,6 +130,7 @@ def cut_short(write):
         (lambda path: Image.new("1", (9000, 8000)).save(path, "PNG"), "64,000,000"),
         (lambda path: Image.new("1", (20_000, 20_000)).save(path, "PNG"), "64,000,000"),
         (lambda path: tifffile.imwrite(path, np.stack([GREY] * 5)), "5 frames"),
+        (pages(GREY, GREY[2:, 2:]), "2 frames"),
         (dicom(np.stack([GREY] * 5)), "5 frames"),
         (pillow(np.full((4, 4), np.nan, np.float32), None, "TIFF"), "NaN"),
     ],

@@ -7,6 +7,7 @@ from references import texture_codes
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
+from covidlib import InputError
 from covidlib.data import make_phantoms
 from covidlib.imaging import Augment, Diffuse, GlobalThreshold, RegionOfInterest, TextureMaps
 from covidlib.imaging.filters import compare_filters, contra_harmonic
@@ -100,3 +101,9 @@ def test_augmentation_balances_classes_and_tells_each_copys_original():
     assert len(np.unique(moved, axis=0)) == 12
     still = Augment(rotation=0, shift=0, shear=0, zoom=0).moved(CHESTS[0], np.random.default_rng(0))
     assert np.array_equal(still, CHESTS[0]) or np.array_equal(still, CHESTS[0][:, ::-1])
+
+
+@pytest.mark.parametrize("step", [Diffuse(), GlobalThreshold(), RegionOfInterest(), TextureMaps()])
+def test_floats_are_refused_where_they_would_come_out_black(step):
+    with pytest.raises(InputError, match="uint8"):
+        step.transform(CHESTS / 255)

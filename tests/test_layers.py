@@ -1,21 +1,15 @@
 """Imports run one way: a module imports from its own package, or from an earlier line."""
 
-import ast
-
 from covidlib._core.files import PACKAGE
+from covidlib._core.fingerprint import parse
 
 ORDER = """
-    errors progress memory stack decision
-    files hardware limits folds
-    fingerprint papers results
-    cache settings provenance
-    per_image
+    _core
     data
-    imaging features selection models
-    evaluation anatomy
-    report records runner
-    study audit grids publishing
-    batch book
+    papers imaging features selection models evaluation
+    results
+    report study
+    audit
     cli
     __main__ __init__
 """
@@ -25,7 +19,13 @@ LEVELS = {name: n for n, line in enumerate(ORDER.splitlines()) for name in line.
 def test_no_module_imports_from_its_own_level_or_above():
     for path in PACKAGE.rglob("*.py"):
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("covidlib"):
-                other = f"{node.module}.{node.names[0].name}".split(".")[1]
+        for name in parse(path.read_bytes(), path)[1]:
+            if name.startswith("covidlib."):
+                other = name.split(".")[1]
                 assert other == own or LEVELS[other] < LEVELS[own], f"{path} imports {other}"
+
+
+def test_relative_imports_are_seen():
+    source = b"from . import svm\nfrom ..cli.jobs import Job"
+    found = parse(source, PACKAGE / "models" / "new.py")[1]
+    assert {"covidlib.models.svm", "covidlib.cli.jobs"} <= found

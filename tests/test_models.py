@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from covidlib._core.folds import assign_folds
 from covidlib.features import MovingMean
 from covidlib.models import KNN, SVM, BayesianSVM, SCGClassifier
+from covidlib.models import smo as solver
 from covidlib.models.bayes import bayesian_search
 from covidlib.models.gram import CrossValidation, Machines, coding_matrix
 from covidlib.models.perceptron import cross_entropy, nguyen_widrow
@@ -102,6 +103,20 @@ def test_solver_equals_libsvm_on_random_problems_and_ignores_rows_left_out(seed)
     duals, _, margins = smo(rows @ rows.T, sides, C)
     assert not duals[sides == 0].any()
     assert margins == pytest.approx(theirs.decision_function(rows), rel=0.02, abs=0.02)
+
+
+@pytest.mark.parametrize("C", [100, 1000])
+@pytest.mark.parametrize("seed", range(3))
+def test_newtons_steps_reach_libsvms_optimum_on_correlated_features(seed, C, monkeypatch):
+    rng = np.random.default_rng(seed)
+    rows, sides = rng.normal(size=(200, 60)) / np.arange(1, 61), rng.choice([-1, 1], 200)
+    newton, calls = solver._newton, []
+    monkeypatch.setattr(solver, "_newton", lambda *a: calls.append(1) or newton(*a))
+    duals, _, margins = smo(rows @ rows.T, sides, C)
+    theirs = SVC(kernel="linear", C=C, tol=1e-5).fit(rows, sides)
+    assert calls
+    assert duals.sum() == pytest.approx(0, abs=1e-3)
+    assert margins == pytest.approx(theirs.decision_function(rows), abs=0.02)
 
 
 def test_shared_gram_matrix_gives_scikit_learns_errors_in_any_order():

@@ -1,20 +1,20 @@
 """Every notebook, executed as users execute it."""
 
 import json
-import subprocess
-import sys
+import re
 
 import nbformat
 import papermill
 import pytest
+from figure_search import figures_in, shown_images
 
 from book._ext.chapters import is_stale
 from covidlib.cli import main
-from covidlib.data import write_phantoms
+from covidlib.data import load_dataset, write_phantoms
 from covidlib.papers import load_paper, notebook_names, paper_names
-from covidlib.papers.settings import Settings
+from covidlib.papers.cells import present_cells, sealed_cells
 from covidlib.report.verdicts import compare
-from covidlib.results import RESULT_FILES, Run, select
+from covidlib.results import RESULT_FILES, SUMMARIES, Run, select
 
 
 def outputs(path):
@@ -22,15 +22,19 @@ def outputs(path):
 
 
 @pytest.mark.parametrize("name", notebook_names())
-def test_sources_hold_no_outputs_and_take_the_common_parameters(name):
-    paper = load_paper(name)
+def test_sources_hold_no_outputs_and_are_what_the_papers_facts_say(name):
+    paper, values = load_paper(name), {}
     assert not outputs(paper.notebook)
-    assert list(paper.defaults())[: len(Settings.model_fields)] == list(Settings.model_fields)
+    cells = nbformat.read(paper.notebook, 4).cells
+    exec(next(c.source for c in cells if "parameters" in c.metadata.get("tags", [])), {}, values)
+    assert values == paper.defaults()
+    assert present_cells(paper) == sealed_cells(paper), f"run `covidlib seal {name}`"
 
 
 @pytest.mark.parametrize("name", notebook_names())
-def test_quick_run_on_the_real_sample_passes_nbval(name, real_sample, tmp_path, monkeypatch):
-    monkeypatch.setenv("TQDM_DISABLE", "1")
+def test_quick_run_on_the_real_sample_shows_its_predictions_and_no_image(
+    name, real_sample, tmp_path
+):
     paper, executed = load_paper(name), tmp_path / "executed.ipynb"
     parameters = paper.published_with | {
         "profile": "quick",
@@ -46,9 +50,20 @@ def test_quick_run_on_the_real_sample_passes_nbval(name, real_sample, tmp_path, 
     assert not run.info["comparable"]
     assert name not in paper_names() or compare(run).empty
     assert not [output for output in outputs(executed) if output.get("name") == "stderr"]
-    nbval = [sys.executable, "-m", "pytest", "--nbval", "-q", "-p", "no:cacheprovider", executed]
-    check = subprocess.run(nbval, cwd=tmp_path, capture_output=True, text=True)
-    assert check.returncode == 0, check.stdout
+    rows = select(run.predictions, model=paper.headline.model, task=paper.headline.task)
+    rows = select(rows, protocol="leak_free")
+    balanced = (rows["label"] == rows["predicted"]).groupby(rows["label"]).mean().mean()
+    accuracy = (rows["label"] == rows["predicted"]).mean()
+    if name == "shortcuts":  # its table is of all three classes
+        rows = select(run.predictions, model="Baseline", protocol="leak_free", task="three_class")
+        accuracy = (rows["label"] == rows["predicted"]).mean()
+    page = "".join(output.get("data", {}).get("text/html", "") for output in outputs(executed))
+    cells = re.findall(rf"<td>{re.escape(paper.headline.model)}</td>.*?</tr>", page, re.DOTALL)
+    shown = [float(number) for number in re.findall(r"<td>([\d.]+)", "".join(cells))]
+    assert pytest.approx(100 * (balanced if name == "leaks" else accuracy), abs=0.051) in shown
+    if name != "leaks":
+        data = load_dataset(run.info["data"]["name"], sample=True)
+        assert not shown_images(figures_in(executed), data)
 
 
 # Budgets at which each method can learn, and no more.
@@ -96,7 +111,10 @@ def test_headline_pipeline_finds_a_planted_lesion_in_a_users_own_table(name, tmp
     assert "<b>" not in "".join(
         o.get("data", {}).get("text/html", "") for o in outputs(folder / f"{name}.ipynb")
     )
-    assert sorted(path.name for path in folder.iterdir()) == sorted(
-        [*RESULT_FILES, f"{name}.ipynb"]
-    )
+    assert str(tmp_path.parent) not in page + run.predictions.to_csv() + json.dumps(run.info)
+    assert {path.name for path in folder.glob("[!.]*")} == {
+        *RESULT_FILES,
+        SUMMARIES,
+        f"{name}.ipynb",
+    }
     assert not is_stale(paper, folder / f"{name}.ipynb")

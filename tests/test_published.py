@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
+from figure_search import figures_in, shown_images
 from PIL import Image
 
 from book._ext.build import build_book
@@ -16,9 +17,12 @@ from book._ext.headlines import headline_scores, ladders
 from book._ext.numbers import number
 from book._ext.sources import Sources
 from covidlib.cli.grids import read_grid
+from covidlib.data import load_dataset
+from covidlib.data.images import resized
 from covidlib.data.manifest import manifest
 from covidlib.evaluation.scoring import KEYS, score
 from covidlib.papers import load_paper, notebook_names, paper_names
+from covidlib.report.pictures import gallery
 from covidlib.report.style import collected
 from covidlib.report.verdicts import compare, reported
 from covidlib.results import Run, grid_folders, select
@@ -51,12 +55,32 @@ def test_scores_follow_from_the_predictions(run):
     assert np.allclose(right.groupby(KEYS)["right"].mean(), accuracies)
 
 
+def n_parted(run, protocol):
+    """How many images are missing from a test fold that holds their patient or their group."""
+    rows = select(run.predictions, protocol=["as_published", "leak_free"])
+    n_missing = 0
+    for (task, *_), result in select(rows, protocol=protocol, part="test").groupby(
+        ["task", "split"]
+    ):
+        everyone = select(rows, task=task).drop_duplicates("file")
+        # Models that share their folds need only one look.
+        for files in set(result.groupby(["model", "fold"])["file"].agg(frozenset)):
+            is_tested = everyone["file"].isin(files)
+            for unit in ("patient", "group"):
+                is_related = everyone[unit].isin(everyone[unit][is_tested]) & (everyone[unit] != "")
+                n_missing += (is_related & ~is_tested).sum()
+    return n_missing
+
+
 def test_no_patient_or_near_duplicate_crosses_a_leak_free_fold(run):
     rows = select(run.predictions, protocol="leak_free")
     assert len(rows)
     assert rows.groupby([*KEYS, "file"]).size().max() == 1
-    for unit in ("patient", "group"):
-        assert (rows[rows[unit] != ""].groupby([*KEYS, unit])["fold"].nunique() == 1).all()
+    assert n_parted(run, "leak_free") == 0
+
+
+def test_that_check_fails_for_a_split_by_image(run):
+    assert n_parted(run, "as_published") > 0
 
 
 def test_stand_ins_are_marked(run):
@@ -74,15 +98,25 @@ def test_stand_ins_are_marked(run):
 
 
 @pytest.mark.parametrize("name", notebook_names())
-def test_no_chapter_is_stale_holds_a_warning_or_shows_a_dataset_image(name):
-    paper, run = load_paper(name), Run.load(ROOT / "results" / name)
+def test_no_chapter_is_stale_or_holds_a_warning(name):
+    paper = load_paper(name)
     path = ROOT / "book" / "chapters" / f"{paper.name}.ipynb"
     assert not is_stale(paper, path)
-    assert not run.info["parameters"]["show_images"]
     kinds = {
         o.output_type for cell in nbformat.read(path, 4).cells for o in cell.get("outputs", [])
     }
     assert kinds == {"display_data"}
+
+
+@pytest.mark.parametrize("name", paper_names())
+def test_no_chapter_shows_a_dataset_image(name, real_sample):
+    run = Run.load(ROOT / "results" / name)
+    data = load_dataset(run.info["data"]["name"], sample=True)
+    assert not run.info["parameters"]["show_images"]
+    assert not shown_images(figures_in(ROOT / "book" / "chapters" / f"{name}.ipynb"), data)
+    with collected() as control:
+        gallery({str(row): resized(data.paths[row], 256) for row in (3, 8)}, "Two real images.")
+    assert shown_images([control[0][0]], data) == {3, 8}
 
 
 def test_a_code_edit_makes_a_chapter_stale_and_a_prose_edit_does_not(tmp_path):

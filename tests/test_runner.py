@@ -1,3 +1,5 @@
+import json
+import os
 import shutil
 import signal
 import subprocess
@@ -5,6 +7,7 @@ import sys
 import time
 import zipfile
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -22,7 +25,8 @@ SMALL += " -p n_jobs 1 -p models ANN -p protocols leak_free"
 
 
 def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {path: path.read_bytes() for path in files if ".covidlib" not in path.parts}
 
 
 @pytest.mark.parametrize(
@@ -34,6 +38,7 @@ def snapshot(folder):
         ("ozyurt2021 -p folds 1", "folds: Input should be greater"),
         ("ozyurt2021 -p models DNN,CNN", "no model 'CNN'"),
         ("ozyurt2021 -p protocols leakfree", "did you mean leak_free"),
+        ("ozyurt2021 -p external_dataset absent", "external_dataset: there is no folder"),
         ("ozyurt2021 -p n_jobs 0", "n_jobs"),
         ("ozyurt2021 -p output_dir x", "--out"),
         ("gopatoti2022 -p lung_masks mine", "'phantom' or 'none'"),
@@ -53,12 +58,11 @@ def test_bad_commands_are_refused_before_any_work(arguments, message, tmp_path, 
 
 def test_a_failed_run_names_its_cause_and_keeps_the_old_results(tmp_path, capsys):
     shutil.copytree(ROOT / "results" / "ozyurt2021", tmp_path / "ozyurt2021")
+    (tmp_path / 'an "empty" {folder}').mkdir()
     before = snapshot(tmp_path)
-    assert (
-        main(["run", "ozyurt2021", "-p", "dataset", 'no "such" {folder}', "--out", str(tmp_path)])
-        == 1
-    )
-    assert 'no "such" {folder}' in capsys.readouterr().err
+    dataset = str(tmp_path / 'an "empty" {folder}')
+    assert main(["run", "ozyurt2021", "-p", "dataset", dataset, "--out", str(tmp_path)]) == 1
+    assert 'an "empty" {folder} holds no images' in capsys.readouterr().err
     (tmp_path / "ozyurt2021" / "failed.ipynb").unlink()
     assert snapshot(tmp_path) == before
 
@@ -110,12 +114,14 @@ def test_interrupted_and_simultaneous_runs_give_the_same_predictions(tmp_path, m
         assert process.wait() == status
         assert not snapshot(tmp_path / "stopped")
     assert [process.wait() for process in [start("stopped"), start("beside")]] == [0, 0]
+    again = subprocess.check_output([*COMMAND, "run", *SMALL.split(), "--out", tmp_path / "beside"])
+    assert b"0 of 1 runs to do" in again
     expected = Run.load(tmp_path / "undisturbed" / "ozyurt2021").predictions
     for out in ("stopped", "beside"):
         pd.testing.assert_frame_equal(Run.load(tmp_path / out / "ozyurt2021").predictions, expected)
 
 
-def test_a_wheel_holds_all_it_needs_to_run_and_audit(tmp_path):
+def test_a_wheel_runs_and_audits_on_an_awkward_machine(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
         cwd=ROOT,
@@ -126,8 +132,19 @@ def test_a_wheel_holds_all_it_needs_to_run_and_audit(tmp_path):
     for name in paper_names():
         assert (tmp_path / "covidlib" / "notebooks" / f"{name}.ipynb").exists()
     write_phantoms(tmp_path / "scans", n_patients=6, size=64)
+    # An awkward machine: a long TMPDIR, a `dl` folder, another python3 kernel, and no home.
+    kernel, scratch = tmp_path / "jupyter" / "kernels" / "python3", tmp_path / ("t" * 90)
+    for folder in (kernel, scratch, tmp_path / "dl"):
+        folder.mkdir(parents=True)
+    (kernel / "kernel.json").write_text(json.dumps({"argv": ["false"], "language": "python"}))
+    awkward = {
+        "TMPDIR": str(scratch),
+        "JUPYTER_PATH": str(tmp_path / "jupyter"),
+        "HOME": os.devnull,
+    }
+    environment = {k: v for k, v in os.environ.items() if "CACHE" not in k} | awkward
     # Python looks in the working folder first, so these use the unpacked wheel.
     for arguments in (f"run {SMALL} -p dataset scans", "audit scans --out audit", "data list"):
-        subprocess.run([*COMMAND, *arguments.split()], cwd=tmp_path, check=True)
+        subprocess.run([*COMMAND, *arguments.split()], cwd=tmp_path, env=environment, check=True)
     assert Run.load(tmp_path / "runs" / "ozyurt2021").info["commit"] is None
     assert (tmp_path / "audit" / "report.html").exists()

@@ -40,6 +40,7 @@ def test_values_equal_scikit_learn(classes):
         "f1_b": metrics.f1_score(y == "b", guess == "b"),
         "macro_f1": metrics.f1_score(y, guess, average="macro"),
         "macro_precision": metrics.precision_score(y, guess, average="macro"),
+        "macro_specificity": np.mean([metrics.recall_score(y != c, guess != c) for c in classes]),
         "reweighted_accuracy": 0.1 * sensitivity + 0.9 * specificity,
         "auc": np.mean(
             [
@@ -96,6 +97,13 @@ def test_pairing_sees_a_small_consistent_gain():
     assert gap == pytest.approx((better["predicted"] != worse["predicted"]).mean())
     assert 0 < low < gap < high
     assert scored(better)["low"]["accuracy"] < scored(worse)["high"]["accuracy"]
+
+
+@pytest.mark.parametrize(("label", "metric"), [("a", "sensitivity"), ("b", "specificity")])
+@pytest.mark.parametrize("skill", [0.5, 1])
+def test_one_class_gets_one_metric(label, metric, skill):
+    rows = result(classes="ab", skill=skill).query("label == @label")
+    assert scored(rows)["value"].to_dict() == {metric: (rows["predicted"] == label).mean()}
 
 
 def test_the_verdict_rule():

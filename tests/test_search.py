@@ -29,10 +29,11 @@ def test_iws_beats_random_search_on_standard_functions(name):
 
 def test_corners_of_the_cube_decode_to_networks_that_train():
     X = np.random.default_rng(0).integers(256, size=(8, 64, 64), dtype=np.uint8)
-    assert list(architecture(np.zeros(4)).values()) == [1, "relu", 1, 0]
-    assert list(architecture(np.ones(4)).values()) == [5, "sigmoid", 4, 3]
+    space = SmallCNN().search_space()
+    assert list(architecture(np.zeros(4), space).values()) == [1, "relu", 1, 0]
+    assert list(architecture(np.ones(4), space).values()) == [5, "sigmoid", 4, 3]
     for corner in np.ndindex(2, 2, 2, 2):
-        settings = architecture(np.array(corner))
+        settings = architecture(np.array(corner), space)
         network = SmallCNN(**settings, epochs=1).fit(X, np.arange(8) % 2)
         kinds = [type(layer).__name__ for layer in network._build().body]
         counts = [kinds.count(kind) for kind in ("Conv2d", "MaxPool", "Dropout")]

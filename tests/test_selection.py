@@ -3,6 +3,7 @@ import pytest
 import references
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
+from scipy.stats import binomtest
 from sklearn.datasets import load_iris
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
@@ -11,6 +12,7 @@ from sklearn.preprocessing import minmax_scale, scale
 from covidlib._core.errors import MAX_PAIRWISE_ROWS, InputError
 from covidlib._core.folds import assign_folds
 from covidlib.selection import NCA, RFINCA, ACOSelector, PSOSelector, RandomSubset, ReliefF
+from covidlib.selection.byte_products import byte_products, largest_level, quickest_route
 from covidlib.selection.fitness import NearestNeighbourError
 from covidlib.selection.manhattan import manhattan_distances, weighted_differences
 from covidlib.selection.nca import nca_loss
@@ -80,30 +82,54 @@ def test_rfinca_keeps_the_prefix_with_the_least_error():
     )
 
 
-@pytest.mark.parametrize("integers", [True, False])
+@pytest.mark.parametrize("route", sorted({"vnni", "floats", quickest_route()}))
 @pytest.mark.parametrize("seed", range(6))
-def test_swarm_fitness_equals_scikit_learn(seed, integers):
+def test_swarm_fitness_equals_scikit_learn(seed, route, monkeypatch):
+    monkeypatch.setattr("covidlib.selection.fitness.quickest_route", lambda: route)
     rng = np.random.default_rng(seed)
     X, y = planted(151, 90, 1, classes=2 + seed % 3, seed=seed)
     X = X * rng.lognormal(0, seed / 2, 90) + 50  # some features vanish in the rounding
     X[0] *= 1 + seed  # and an outlier coarsens it
     folds = assign_folds(y, None, 2, seed)
     fitness = NearestNeighbourError(X, y, folds == 0)
-    fitness.integers &= integers
     for share in (0.05, 0.5, 1):
         mask = (rng.random(90) < share) | (np.arange(90) == 5)
         assert fitness(mask) == one_nn_error(X[:, mask], y, folds)
     assert fitness(np.zeros(90, bool)) == 1
 
 
+@pytest.mark.parametrize("route", sorted({"vnni", "floats", quickest_route()}))
+@pytest.mark.parametrize("width", [64, 3008])
+def test_byte_products_are_exact_at_the_extremes(route, width):
+    level, products = largest_level(width, route), np.empty((50, 50), np.int32)
+    a = np.random.default_rng(0).integers(-level, level + 1, (width, 50), np.int8)
+    a[:, 0], a[:, 1] = level, -level
+    byte_products(a, a, level, route, products)
+    assert np.array_equal(products, a.T.astype(int) @ a.astype(int))
+
+
+def test_setting_faded_features_aside_finds_the_same_features_and_loss():
+    X, y = planted(width=1500, strength=1.5)
+    X = minmax_scale(X)
+    whole, quick = (NCA(min_active=n).fit(X, y).feature_importances_ for n in (1500, 100))
+    assert not np.array_equal(whole, quick)
+    assert set(np.argsort(quick)[-3:]) == set(np.argsort(whole)[-3:]) == {0, 1, 2}
+    losses = [nca_loss(weights, X, y, 1 / len(X))[0] for weights in (whole, quick)]
+    assert losses[1] == pytest.approx(losses[0], abs=2e-3)
+
+
 @pytest.mark.parametrize(
     "selector", [PSOSelector(n_iterations=30), ACOSelector(8, n_iterations=30)]
 )
 def test_searches_improve_and_find_planted_features(selector):
-    X, y = planted(strength=1.5)
-    selector.fit(X, y)
-    assert selector.support_[:3].sum() >= 2
-    assert selector.convergence_[-1] < selector.convergence_[0]
+    found, gain = 0, 0
+    for seed in range(8):
+        X, y = planted(strength=1.5, seed=seed)
+        found += selector.fit(X, y).support_[:3].sum()
+        gain += selector.convergence_[0] - selector.convergence_[-1]
+    # Random subsets of this size would find as many of the 24 less than once in a thousand.
+    assert binomtest(int(found), 24, selector.support_.mean(), "greater").pvalue < 1e-3
+    assert gain > 0
     assert selector.convergence_[-1] == one_nn_error(
         selector.transform(X), y, assign_folds(y, None, 2, 0)
     )

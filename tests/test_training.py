@@ -167,3 +167,20 @@ def test_overlap_measures_on_worked_examples():
     assert dice(np.array([[[1, 1, 0]]], bool), np.array([[[0, 1, 0]]], bool)) == pytest.approx(
         [2 / 3]
     )
+
+
+def test_a_network_takes_a_flipped_view_of_its_images():
+    X, y = (
+        np.random.default_rng(0).integers(256, size=(8, 32, 32), dtype=np.uint8),
+        np.arange(8) % 2,
+    )
+    network = SmallCNN(epochs=1).fit(X[:, ::-1], y)
+    assert np.array_equal(network.transform(X[:, ::-1]), network.transform(X[:, ::-1].copy()))
+
+
+def test_the_kernels_refuse_other_channels_and_pass_on_nan():
+    with pytest.raises(RuntimeError, match="channels"):
+        ConvPool(1, 16)(torch.rand(2, 3, 8, 8))
+    x = torch.rand(1, 16, 4, 4)
+    x[0, 0, :2, :2] = x[0, 1, 0, 1] = torch.nan
+    torch.testing.assert_close(MaxPool()(x), torch.nn.MaxPool2d(2)(x), equal_nan=True)

@@ -40,7 +40,7 @@ def _score(
     row = _one(run, table, model=model, protocol=protocol, metric=metric, **filters)
     scale, digits, unit = (1, 2, "") if metric == "auc" else (100, 1, "%")
     value, low, high = (f"{scale * row[name]:.{digits}f}" for name in ("value", "low", "high"))
-    return f"{value}{unit}{marks(row['stand_in'])}" + f" ({low}–{high})" * interval
+    return f"{value}{unit}{marks(row['stand_in'])}" + (f" ({low}–{high})" if interval else "")
 
 
 def _interval(run: Run, *names: str, **filters: str) -> str:

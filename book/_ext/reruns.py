@@ -26,6 +26,6 @@ def rerun_differences(rerun: Run, published: Run) -> str:
         f"````{{admonition}} This is a rerun\n{len(changed):,} of {len(both):,} scores differ"
         f" from the published run's, and {outside.sum():,} lie outside its intervals. The numbers"
         " on this page are the rerun's; the conclusions were written for the published run.\n\n"
-        + f"```{{raw}} html\n{table}\n```\n" * (len(changed) > 0)
+        + (f"```{{raw}} html\n{table}\n```\n" if len(changed) else "")
         + "````"
     )

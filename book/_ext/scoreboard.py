@@ -21,7 +21,7 @@ def scoreboard(run: Run) -> pd.DataFrame:
     paper, scores = run.paper, compare(run)
     numbers = reported(paper.name).query("reported.isna() and unit != 'text'")
     others = pd.DataFrame([row._asdict() | _ours(run, row) for row in numbers.itertuples(False)])
-    scores = scores.assign(ours=[interval(r) * bool(r.closeness) for r in scores.itertuples()])
+    scores = scores.assign(ours=[interval(r) if r.closeness else "" for r in scores.itertuples()])
     return pd.concat([scores, others], ignore_index=True).assign(paper=paper.title)
 
 

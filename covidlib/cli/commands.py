@@ -128,7 +128,8 @@ def data_update(arguments: argparse.Namespace) -> int:
         paths = faulty["path"][faulty["dataset"] == name]
         damaged = [path for path in paths if path.exists()]
         print(f"{name}: {len(rows) - len(paths)} of {len(rows)} files are sound")
-        print(*(f"  damaged: {path}\n" for path in damaged), sep="", end="")
+        for path in damaged:
+            print(f"  damaged: {path}")
     # An import is judged by what it found: few users hold all eight datasets.
     complete = len(faulty) < len(files) if arguments.action == "import" else faulty.empty
     if not complete:

@@ -45,7 +45,7 @@ def check_sealed(paper: Paper) -> None:
 def check_publishable(paper: Paper, parameters: Mapping[str, Any]) -> None:
     check_sealed(paper)
     given, usual = check_run(paper, parameters), check_parameters(paper, {}).model_dump()
-    allowed = OF_THE_MACHINE | ({"weights"} if given.get("weights") != "random" else set())
+    allowed = OF_THE_MACHINE if given.get("weights") == "random" else OF_THE_MACHINE | {"weights"}
     if changed := [name for name in given if given[name] != usual[name] and name not in allowed]:
         raise InputError(f"--publish takes a paper's whole run. Leave out: {', '.join(changed)}.")
 

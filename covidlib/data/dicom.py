@@ -1,6 +1,8 @@
 """DICOM files, shown as a viewer would show them, but CT always in a lung window."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import imagecodecs
@@ -22,7 +24,7 @@ if _hides_dl:
     del sys.modules["dl"]
 
 LUNG_WINDOW = -600, 1500  # centre and width, in Hounsfield units
-FEWEST_SHOWN = 0.05  # a window that holds a smaller share of the pixels is not this picture's
+FEWEST_SHOWN = 0.05  # a window that holds less of the pixels' range is not this picture's
 KEPT = {"patient": "PatientID", "view": "ViewPosition", "age": "PatientAge", "sex": "PatientSex"}
 FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")  # with which a file starts if it has no preamble
 
@@ -126,18 +128,23 @@ def _is_in_hounsfield_units(values: np.ndarray, settings: pydicom.Dataset) -> bo
 
 
 def _as_the_header_asks(values: np.ndarray, settings: pydicom.Dataset) -> np.ndarray | None:
-    """From 0 to 1, by the look-up table or else the first window that shows the picture."""
-    choices = [
-        _looked_up(values, table)
+    """From 0 to 1, by the look-up table or else the first window. None if both miss."""
+    views: list[Callable[[np.ndarray], np.ndarray]] = [
+        partial(_looked_up, table=table)
         for table in settings.get("VOILUTSequence", [])[:1]
         if table.get("LUTDescriptor") and table.get("LUTData")
     ]
     if "WindowCenter" in settings and "WindowWidth" in settings:
         centre, width = np.ravel(settings.WindowCenter)[0], np.ravel(settings.WindowWidth)[0]
         if width > 0:
-            choices.append(_windowed(values, centre, width, settings.get("VOILUTFunction")))
-    showing = (c for c in choices if np.mean((c > 1 / 255) & (c < 254 / 255)) >= FEWEST_SHOWN)
-    return next(showing, None)
+            function = settings.get("VOILUTFunction")
+            views.append(partial(_windowed, centre=centre, width=width, function=function))
+    usual_range = np.linspace(*np.percentile(values, [1, 99]), 1000)
+    for view in views:
+        shown = view(usual_range)
+        if np.mean((shown > 1 / 255) & (shown < 254 / 255)) >= FEWEST_SHOWN:
+            return view(values)
+    return None
 
 
 def _windowed(

@@ -86,11 +86,13 @@ def _from_source(
     for _ in range(ATTEMPTS):
         if len(hashes & wanted.keys()) < ARCHIVE_FROM:
             break
-        with suppress(requests.HTTPError, *CUT_SHORT), _get(session, archive) as response:
-            for content in _members(response):
-                yield content
-                if wanted.keys().isdisjoint(hashes):
-                    return
+        # After a cut, try again. After the end or a refusal, what is left comes file by file.
+        with suppress(*CUT_SHORT):
+            with suppress(requests.HTTPError), _get(session, archive) as response:
+                for content in _members(response):
+                    yield content
+                    if wanted.keys().isdisjoint(hashes):
+                        return
             break
     for row in rows.itertuples():
         fault = "the download was cut short or has the wrong SHA-256"

@@ -63,7 +63,10 @@ def load_dataset(
 
 def phantom_dataset(name: str = "phantom", **dials: Any) -> Dataset:
     """Synthetic chests, with the dials of `make_phantoms`. The table also has `mask` paths."""
-    return Dataset(name, grouped(_surveyed(Listing(write_phantoms(**dials)))), synthetic=True)
+    table = _surveyed(Listing(write_phantoms(**dials)))
+    # Each is drawn anew for a known patient, so there are no copies to look for.
+    table = table.assign(picture=table.index, group=pd.factorize(table["patient"])[0])
+    return Dataset(name, table, synthetic=True)
 
 
 def _surveyed(listing: Listing) -> pd.DataFrame:

@@ -43,7 +43,8 @@ def read_rows(path: Path, description: Description) -> pd.DataFrame:
     """The table's rows as text, under its own headers."""
     is_excel = path.suffix.lower() in (".xlsx", ".xlsm")
     header, *rows = (_read_excel if is_excel else _read_text)(path, description)
-    table = pd.DataFrame([header, *rows], dtype=str).fillna("").map(str.strip)
+    rows = [(row + [""] * len(header))[: len(header)] for row in rows]
+    table = pd.DataFrame([header, *rows], dtype=str).map(str.strip)
     names = table.iloc[0]
     table = table.iloc[1:].set_axis(list(names), axis=1).loc[:, (names != "").to_numpy()]
     # A repeated header must stay visible as such, and yet each column needs a name of its own.

@@ -78,10 +78,11 @@ def evaluate(
 
     Examples
     --------
+    >>> import numpy as np
     >>> from sklearn.linear_model import LogisticRegression
+    >>> from covidlib.evaluation import Folds, Protocol
     >>> X, labels = np.arange(12.0)[:, None], np.repeat(["normal", "covid"], 6)
     >>> patients = np.arange(12) // 2
-    >>> from covidlib.evaluation import Folds
     >>> protocol = Protocol("leak_free", Folds(3))
     >>> outcomes = evaluate({"plain": LogisticRegression()}, X, labels, patients, protocol)
     >>> len(outcomes["plain"].predictions)

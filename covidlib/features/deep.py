@@ -31,6 +31,13 @@ class DeepFeatures(PerImage):
         ``stand_in`` replaces AlexNet and ResNet101 by layers of the same size.
     weights_dir : str, optional
         A folder to look in for weight files before downloading them.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> DeepFeatures("resnet18/pool5", weights="random").transform(images).shape
+    (8, 512)
     """
 
     def __init__(
@@ -87,9 +94,12 @@ def activations(
     network: str, weights_file: Path | None, device: str, images: Sequence[Any]
 ) -> dict[str, np.ndarray]:
     """Every listed layer of one network, by module name."""
-    resize = functools.partial(resized, size=NETWORKS[network].size, rgb=True)
+    size = NETWORKS[network].size
+    read = functools.partial(map_threads, functools.partial(resized, size=size, rgb=True), images)
+    # Large files take a while to decode, and the next network may want them at the same size.
+    pixels = cached("Resize", fingerprint(resized, size, "rgb", images), read, min_seconds=1)
     content = weights_file and file_hash(weights_file)
-    return _frozen(network, weights_file, content, device)(np.stack(map_threads(resize, images)))
+    return _frozen(network, weights_file, content, device)(np.stack(pixels))
 
 
 @cached_until_released

@@ -33,7 +33,15 @@ X_LOG_X = np.arange(256) * np.log(np.arange(256).clip(1))
 
 
 class PyramidFeatures(PerImage):
-    """The exemplar pyramid of Ozyurt et al. (2021): 444 blocks × (59 + 19) = 34,632 features."""
+    """The exemplar pyramid of Ozyurt et al. (2021): 444 blocks × (59 + 19) = 34,632 features.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> PyramidFeatures().transform(images).shape
+    (8, 34632)
+    """
 
     def transform_one(self, image: Any) -> np.ndarray:
         levels = [_describe(level, BLOCKS[len(level)], BINS, X_LOG_X) for level in pyramid(image)]

@@ -8,7 +8,15 @@ from covidlib._core.per_image import PerImage
 
 
 class HOG(PerImage):
-    """Dalal and Triggs's (2005) descriptor of an image at 64 × 128: 7 × 15 × 36 = 3780 values."""
+    """Dalal and Triggs's (2005) descriptor of an image at 64 × 128: 7 × 15 × 36 = 3780 values.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> HOG().transform(images).shape
+    (8, 3780)
+    """
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         return self._hog(image, visualize=False)

@@ -17,6 +17,11 @@ class MovingMean(TransformerMixin, BaseEstimator):
     ----------
     across : {"features", "images"}
         ``images`` mixes each row with its neighbours, which leaks labels in sorted data.
+
+    Examples
+    --------
+    >>> MovingMean(window=3).fit_transform([[0.0, 3.0, 9.0]]).round(1).tolist()
+    [[1.5, 4.0, 6.0]]
     """
 
     def __init__(self, window: int = 3, across: str = "features") -> None:

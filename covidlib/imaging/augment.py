@@ -27,6 +27,14 @@ class Augment(BaseEstimator):
     ----------
     sample_indices_ : ndarray
         The original of each resulting image. The originals come first, unchanged.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> more, labels = Augment(factor=2, rotation=10).fit_resample(images, table["label"])
+    >>> len(more)
+    16
     """
 
     def __init__(

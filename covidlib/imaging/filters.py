@@ -15,7 +15,15 @@ from covidlib._core.per_image import PerImage, check_grey, map_threads
 
 
 class Equalise(PerImage):
-    """Histogram equalisation."""
+    """Histogram equalisation.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> int(Equalise().transform(images).max())
+    255
+    """
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         check_grey(image, self)
@@ -23,7 +31,15 @@ class Equalise(PerImage):
 
 
 class Diffuse(PerImage):
-    """Perona and Malik's (1990) anisotropic diffusion: smooths steps well below `edge`."""
+    """Perona and Malik's (1990) anisotropic diffusion: smooths steps well below `edge`.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> bool(Diffuse(n_steps=5).transform(images).std() < images.std())
+    True
+    """
 
     def __init__(self, n_steps: int = 10, edge: float = 30, rate: float = 0.2) -> None:
         self.n_steps = n_steps

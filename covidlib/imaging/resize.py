@@ -9,7 +9,15 @@ from covidlib.data.images import resized
 
 
 class Resize(PerImage):
-    """Read images and make them grey squares of `size` pixels, by bicubic interpolation."""
+    """Read images and make them grey squares of `size` pixels, by bicubic interpolation.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> Resize(32).transform(images).shape
+    (8, 32, 32)
+    """
 
     def __init__(self, size: int = 224) -> None:
         self.size = size

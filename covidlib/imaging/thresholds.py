@@ -8,7 +8,14 @@ from covidlib.data.images import resized
 
 
 class GlobalThreshold(PerImage):
-    """Black out the pixels at or below Otsu's threshold, and keep the rest as they are."""
+    """Black out the pixels at or below Otsu's threshold, and keep the rest as they are.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> GlobalThreshold().transform([np.uint8([[10, 20, 200, 210]])]).tolist()
+    [[[0, 0, 200, 210]]]
+    """
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         check_grey(image, self)
@@ -16,7 +23,15 @@ class GlobalThreshold(PerImage):
 
 
 class RegionOfInterest(PerImage):
-    """Crop to the box around the pixels that `adaptive_threshold` sets, and resize to `size`."""
+    """Crop to the box around the pixels that `adaptive_threshold` sets, and resize to `size`.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> RegionOfInterest(size=48).transform(images).shape
+    (8, 48, 48)
+    """
 
     def __init__(self, size: int = 128) -> None:
         self.size = size

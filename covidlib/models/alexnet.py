@@ -6,7 +6,15 @@ from covidlib.models.cnn import ConvClassifier
 
 
 class AlexNet(ConvClassifier):
-    """Krizhevsky et al.'s (2012) two-tower network, without its response normalisation."""
+    """Krizhevsky et al.'s (2012) two-tower network, without its response normalisation.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> AlexNet(epochs=1).fit(images, table["label"]).predict(images).shape
+    (8,)
+    """
 
     batch_size = 64
     learning_rate = 1e-4  # with Adam's default it often does not start to learn

@@ -8,7 +8,15 @@ from covidlib.models.cnn import ConvClassifier
 
 
 class DCCNet(ConvClassifier):
-    """The CNN of Ayalew et al. (2022). At 224 px, `transform` gives 12 × 12 × 96 features."""
+    """The CNN of Ayalew et al. (2022). At 224 px, `transform` gives 12 × 12 × 96 features.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> DCCNet(epochs=1).fit(images, table["label"]).transform(images).shape
+    (8, 384)
+    """
 
     def __init__(
         self,

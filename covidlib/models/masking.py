@@ -20,6 +20,16 @@ class KeepLungs(PerImage):
     keep : {"lungs", "outside", "mask", "outside_box"}
         The first two both show the lungs' outline. ``mask`` shows that alone, and
         ``outside_box`` hides it too, under the rectangle around both lungs.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> from sklearn.frozen import FrozenEstimator
+    >>> from covidlib.models import SegNet
+    >>> segmenter = FrozenEstimator(SegNet(width=4, epochs=1).fit(images, masks))
+    >>> KeepLungs(segmenter).transform(images).shape
+    (8, 64, 64)
     """
 
     def __init__(self, segmenter: Any, keep: str = "lungs") -> None:

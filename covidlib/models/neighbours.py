@@ -14,7 +14,15 @@ from covidlib._core.folds import assign_folds
 
 
 class KNN(HighestScore, BaseEstimator):
-    """Euclidean k-NN. Given several k it picks by cross-validation, with one search for all."""
+    """Euclidean k-NN. Given several k it picks by cross-validation, with one search for all.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> KNN(k=(1, 3, 5)).fit(X, y).predict(X[::50]).tolist()
+    [0, 1, 2]
+    """
 
     def __init__(self, k: int | Sequence[int] = 1, n_folds: int = 5, random_state: int = 0) -> None:
         self.k = k

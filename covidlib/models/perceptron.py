@@ -27,6 +27,13 @@ class SCGClassifier(HighestScore, BaseEstimator):
         best for `patience` steps, and the best weights are kept.
     warm_start : bool
         Continue from the weights and input scaling of the last `fit`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> SCGClassifier(hidden_layers=(10,)).fit(X, y).predict(X[::50]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(

@@ -1,7 +1,6 @@
 """Searching for a CNN's architecture."""
 
 from functools import partial
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -16,22 +15,20 @@ from covidlib._core.progress import progress
 from covidlib.models.bayes import bayesian_search
 from covidlib.models.iws import iws
 
-SPACE: dict[str, tuple] = {
-    "convolutions": (1, 2, 3, 4, 5),
-    "activation": ("relu", "tanh", "sigmoid"),
-    "poolings": (1, 2, 3, 4),
-    "dropouts": (0, 1, 2, 3),
-}
-SIZES = np.array([len(values) for values in SPACE.values()])
+Space = dict[str, tuple]  # a setting, and the values that it may take
 
 
 class ArchitectureSearch(HighestScore, BaseEstimator):
-    """Choose `network`'s settings from `SPACE` on a fifth of the rows, then train it on all.
+    """Choose `network`'s settings on a fifth of the rows, then train it on all.
 
     No architecture is trained twice on one split, even by different searches.
 
     Parameters
     ----------
+    network : estimator
+        With `probabilities`, and a `search_space()` unless `space` is given.
+    space : dict, optional
+        The values that each setting may take.
     strategy : {"iws", "random", "bayesian"}
         ``random`` tries as many architectures as IWS does on the same rows; ``bayesian`` tries
         one for each iteration.
@@ -42,6 +39,16 @@ class ArchitectureSearch(HighestScore, BaseEstimator):
         The validation error of each architecture that was tried.
     leaders_ : list of dict
         The best architecture after each iteration of IWS; for the others, only the last.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> from covidlib.models import SmallCNN
+    >>> space = {"convolutions": (1, 2)}
+    >>> search = ArchitectureSearch(SmallCNN(epochs=1), "bayesian", space=space)
+    >>> sorted(search.fit(images, table["label"]).errors_)
+    [(1,), (2,)]
     """
 
     def __init__(
@@ -51,12 +58,14 @@ class ArchitectureSearch(HighestScore, BaseEstimator):
         population: int = 5,
         iterations: int = 20,
         random_state: int = 0,
+        space: Space | None = None,
     ) -> None:
         self.network = network
         self.strategy = strategy
         self.population = population
         self.iterations = iterations
         self.random_state = random_state
+        self.space = space
 
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         if self.strategy not in ("iws", "random", "bayesian"):
@@ -64,10 +73,11 @@ class ArchitectureSearch(HighestScore, BaseEstimator):
         X, y, rng = np.asarray(X), np.asarray(y), np.random.default_rng(self.random_state)
         held = hold_out(y, groups, 0.2, self.random_state)
         data = fingerprint(validation_error, X, y, held)
+        space = self.space or self.network.search_space()
         self.errors_: dict[tuple, float] = {}
 
         def fitness(position: np.ndarray) -> float:
-            settings = architecture(position)
+            settings = architecture(position, space)
             if (name := tuple(settings.values())) not in self.errors_:
                 network = clone(self.network).set_params(**settings)
                 trial = partial(validation_error, network, X, y, held)
@@ -76,14 +86,15 @@ class ArchitectureSearch(HighestScore, BaseEstimator):
                 )
             return self.errors_[name]
 
-        everything = rng.permutation((np.array(list(product(*map(range, SIZES)))) + 0.5) / SIZES)
+        sizes = [len(values) for values in space.values()]
+        everything = rng.permutation((np.array(list(np.ndindex(*sizes))) + 0.5) / sizes)
         self.leaders_ = []
         if self.strategy == "bayesian":
             bayesian_search(lambda row: fitness(everything[row]), everything, self.iterations)
         else:
-            steps = iws(fitness, len(SPACE), self.population, self.iterations, rng)
+            steps = iws(fitness, len(space), self.population, self.iterations, rng)
             self.leaders_ = [
-                architecture(best) for best, _ in progress(steps, "IWS", self.iterations)
+                architecture(best, space) for best, _ in progress(steps, "IWS", self.iterations)
             ]
         if self.strategy == "random":
             n_trainings, self.errors_ = len(self.errors_), {}
@@ -91,7 +102,7 @@ class ArchitectureSearch(HighestScore, BaseEstimator):
                 fitness(position)
         if self.strategy != "iws":
             self.leaders_ = [
-                dict(zip(SPACE, min(self.errors_, key=self.errors_.__getitem__), strict=True))
+                dict(zip(space, min(self.errors_, key=self.errors_.__getitem__), strict=True))
             ]
         best = self.after(len(self.leaders_))
         self.network_ = cached(
@@ -117,10 +128,12 @@ class ArchitectureSearch(HighestScore, BaseEstimator):
         }
 
 
-def architecture(position: np.ndarray) -> dict[str, Any]:
+def architecture(position: np.ndarray, space: Space) -> dict[str, Any]:
     """Decode a point of the unit cube: each coordinate is cut into equal steps."""
-    steps = np.minimum(position * SIZES, SIZES - 1).astype(int)
-    return {name: values[step] for (name, values), step in zip(SPACE.items(), steps, strict=True)}
+    settings = {}
+    for coordinate, (name, values) in zip(position, space.items(), strict=True):
+        settings[name] = values[min(int(coordinate * len(values)), len(values) - 1)]
+    return settings
 
 
 def validation_error(network: Any, X: np.ndarray, y: np.ndarray, held: np.ndarray) -> float:

@@ -13,7 +13,15 @@ VGG16 = ((1, 2), (2, 2), (4, 3), (8, 3), (8, 3))  # each stage's relative width 
 
 
 class SegNet(Network):
-    """Segment images whose sides are multiples of 32. `width` 64 is VGG16's own."""
+    """Segment images whose sides are multiples of 32. `width` 64 is VGG16's own.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> SegNet(width=4, epochs=1).fit(images, masks).predict(images).shape
+    (8, 64, 64)
+    """
 
     batch_size = 8
     learning_rate = 3e-3

@@ -12,6 +12,13 @@ class SmallCNN(ConvClassifier):
 
     Pooling follows the first convolutions and dropout the last; any left over come at the end.
     Every class weighs the same in the loss.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> SmallCNN(convolutions=2, epochs=1).fit(images, table["label"]).predict(images).shape
+    (8,)
     """
 
     balanced = True
@@ -36,13 +43,28 @@ class SmallCNN(ConvClassifier):
         self.device = device
         self.random_state = random_state
 
+    def search_space(self) -> dict[str, tuple]:
+        """The values of each setting that this family is built for."""
+        return {
+            "convolutions": (1, 2, 3, 4, 5),
+            "activation": ("relu", "tanh", "sigmoid"),
+            "poolings": (1, 2, 3, 4),
+            "dropouts": (0, 1, 2, 3),
+        }
+
     def _layers(self, channels: int) -> tuple[list[nn.Module], list[int], float]:
         activation = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid}[self.activation]
         layers: list[nn.Module] = []
         for n, width in enumerate((16, 16, 32, 32, 32)[: self.convolutions]):
-            layers += [nn.Conv2d(channels, width, *((3, 1, 1) if n else (5, 2, 2)))]
-            layers += [MaxPool()] * (n < self.poolings) + [activation()]
-            layers += [Dropout(0.2)] * (self.convolutions - n <= self.dropouts)
+            if n == 0:
+                layers.append(nn.Conv2d(channels, width, 5, stride=2, padding=2))
+            else:
+                layers.append(nn.Conv2d(channels, width, 3, padding=1))
+            if n < self.poolings:
+                layers.append(MaxPool())
+            layers.append(activation())
+            if self.convolutions - n <= self.dropouts:
+                layers.append(Dropout(0.2))
             channels = width
         layers += [MaxPool()] * (self.poolings - self.convolutions)
         layers += [Dropout(0.2)] * (self.dropouts - self.convolutions)

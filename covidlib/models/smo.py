@@ -1,25 +1,99 @@
-"""LIBSVM's solver (Fan, Chen and Lin 2005), on any rows of a kernel matrix, with no copy of it."""
+"""LIBSVM's solver (Fan, Chen and Lin 2005), on any rows of a kernel matrix, with no copy of it.
+
+Its steps move two rows at a time, and crawl where features are correlated and C is large. So
+whenever a round of them has not converged, Newton's method moves all free rows at once.
+"""
 
 import numba
 import numpy as np
+from scipy.linalg import LinAlgError, inv
 
 TOLERANCE, MAX_ITERATIONS = 1e-3, 1_000_000  # LIBSVM's tolerance and MATLAB's limit
 FAR = 1e300
+ROUND = 1000  # steps between looks at whether Newton's method would pay
+RIDGE = 1e-7  # keeps the free rows' matrix invertible
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def smo(kernel: np.ndarray, sides: np.ndarray, C: float) -> tuple[np.ndarray, float, np.ndarray]:
     """Signed dual coefficients, the intercept, and every row's margin.
 
     `sides` is +1 or −1 for a training row, and 0 for a row that only gets a margin.
     """
-    n, diagonal = len(sides), np.diag(kernel).copy()
-    duals, residuals = np.zeros(n), sides.astype(np.float64)
+    duals, residuals = np.zeros(len(sides)), sides.astype(float)
     least, most = np.minimum(residuals, 0) * C, np.maximum(residuals, 0) * C
+    effort = 0
+    for _ in range(MAX_ITERATIONS // ROUND):
+        if _pair_steps(kernel, duals, residuals, least, most, ROUND):
+            break
+        free = np.flatnonzero((duals > least) & (duals < most))
+        effort += ROUND * len(duals)
+        if len(free) > 2 and effort >= len(free) ** 3 / 25:  # about what the inversion costs
+            moved = _newton(
+                kernel[np.ix_(free, free)], residuals[free], duals[free], least[free], most[free]
+            )
+            residuals -= (moved - duals[free]) @ kernel[free]
+            duals[free], effort = moved, 0
+    can_rise, can_fall = duals < most, duals > least
+    if (can_rise & can_fall).any():
+        intercept = residuals[can_rise & can_fall].mean()
+    else:
+        intercept = (residuals[can_rise].max() + residuals[can_fall].min()) / 2
+    return duals, intercept, sides - residuals + intercept
+
+
+def _newton(
+    kernel: np.ndarray,
+    residuals: np.ndarray,
+    duals: np.ndarray,
+    least: np.ndarray,
+    most: np.ndarray,
+) -> np.ndarray:
+    """Better duals with the same sum. One that meets its bound stays there, and the rest go on."""
+    n = len(duals)
+    try:
+        inverse = inv(kernel + RIDGE * kernel.diagonal().mean() * np.eye(n), assume_a="pos")
+    except (LinAlgError, ValueError):  # a sigmoid kernel need not be positive definite
+        return duals
+    # Each constraint, first the sum and then the bounds, takes one outer product off the inverse.
+    taken, column = np.empty((n, n)), inverse.sum(axis=0)
+    taken[0] = column / np.sqrt(column.sum())
+    step = inverse @ residuals - taken[0] * (taken[0] @ residuals)
+    moved, is_held = duals.copy(), np.zeros(n, bool)
+    for n_constraints in range(1, n):
+        way = np.where(step > 0, most, least) - moved
+        room = np.divide(way, step, out=np.full(n, np.inf), where=step != 0)
+        row = room.argmin()
+        moved += min(room[row], 1) * step
+        if room[row] >= 1:
+            break
+        moved[row], is_held[row] = (most if step[row] > 0 else least)[row], True
+        column = inverse[row] - taken[:n_constraints, row] @ taken[:n_constraints]
+        if column[row] <= 0:
+            break
+        taken[n_constraints] = column / np.sqrt(column[row])
+        step = np.where(is_held, 0, (1 - room[row]) * (step - column * step[row] / column[row]))
+    moved = moved.clip(least, most)
+    change = moved - duals
+    is_better = change @ residuals > change @ kernel @ change / 2
+    keeps_sum = abs(change.sum()) <= 1e-8 * np.abs(duals).max()
+    return moved if is_better and keeps_sum else duals
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _pair_steps(
+    kernel: np.ndarray,
+    duals: np.ndarray,
+    residuals: np.ndarray,
+    least: np.ndarray,
+    most: np.ndarray,
+    n_steps: int,
+) -> bool:
+    """Improve `duals` and `residuals` in place, and return whether they are optimal."""
+    n, diagonal = len(duals), np.diag(kernel).copy()
     # Added to a residual, these put a row out of the running if its dual cannot rise, or fall.
-    no_rise, no_fall = np.where(sides > 0, 0, -FAR), np.where(sides < 0, 0, FAR)
-    merits, i, top = np.empty(n), 0, 0.0
-    for _ in range(MAX_ITERATIONS):
+    no_rise, no_fall = np.where(duals < most, 0, -FAR), np.where(duals > least, 0, FAR)
+    merits = np.empty(n)
+    for _ in range(n_steps):
         for k in range(n):
             merits[k] = residuals[k] + no_rise[k]
         i = _last_argmax(merits)
@@ -29,7 +103,7 @@ def smo(kernel: np.ndarray, sides: np.ndarray, C: float) -> tuple[np.ndarray, fl
             merits[k] = gap * gap / max(own + diagonal[k] - 2 * row[k], 1e-12)
             violated += gap >= TOLERANCE
         if not violated:
-            break
+            return True
         j = _last_argmax(merits)
         other = kernel[j]
         rise, fall = most[i] - duals[i], duals[j] - least[j]
@@ -41,9 +115,7 @@ def smo(kernel: np.ndarray, sides: np.ndarray, C: float) -> tuple[np.ndarray, fl
             no_fall[k] = 0 if duals[k] > least[k] else FAR
         for k in range(n):
             residuals[k] -= step * (row[k] - other[k])
-    free = (duals > least) & (duals < most)
-    intercept = residuals[free].mean() if free.any() else (top + (residuals + no_fall).min()) / 2
-    return duals, intercept, sides - residuals + intercept
+    return False
 
 
 @numba.njit(cache=True)

@@ -1,6 +1,7 @@
 """Support vector classifiers: plain, with the best of several kernels, and Bayesian-tuned."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -76,6 +77,13 @@ class SVM(_KernelClassifier):
     scale : float or "auto"
         The kernel scale s. ``auto`` makes s² the number of features times their variance, as
         scikit-learn's default does.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> SVM(kernel=("linear", "rbf")).fit(X, y).predict(X[::50]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(
@@ -95,11 +103,11 @@ class SVM(_KernelClassifier):
     def candidates(self) -> dict[str, "SVM"]:
         """An SVM for each kernel and C."""
         kernels, boxes = np.atleast_1d(self.kernel).tolist(), np.atleast_1d(self.C).tolist()
-        return {
-            kernel + f", C={C:g}" * (len(boxes) > 1): clone(self).set_params(kernel=kernel, C=C)
-            for kernel in kernels
-            for C in boxes
-        }
+        candidates = {}
+        for kernel, C in product(kernels, boxes):
+            name = f"{kernel}, C={C:g}" if len(boxes) > 1 else kernel
+            candidates[name] = clone(self).set_params(kernel=kernel, C=C)
+        return candidates
 
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         X, y = self._validated(X, y)
@@ -113,7 +121,7 @@ class SVM(_KernelClassifier):
         )
         # Where the kernel allows it, centring keeps the digits that single precision would lose.
         shiftable = set(kernels) <= {"linear", "rbf"}
-        self.centre_ = X.mean(axis=0) * shiftable
+        self.centre_ = X.mean(axis=0) if shiftable else np.zeros_like(X[0])
         X = self._centred(X)
         products, errors = X @ X.T, {(kernels[0], boxes[0]): 0.0}
         if len(kernels) * len(boxes) > 1:
@@ -138,6 +146,13 @@ class BayesianSVM(_KernelClassifier):
     Attributes
     ----------
     trials_ : list of (C / s², coding, cross-validated error)
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> len(BayesianSVM(n_evaluations=8).fit(X, y).trials_)
+    8
     """
 
     def __init__(self, n_evaluations: int = 30, n_folds: int = 5, random_state: int = 0) -> None:

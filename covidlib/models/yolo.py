@@ -25,6 +25,14 @@ class TinyYOLO(Network):
 
     `fit` takes a box for each image, as (left, top, right, bottom) fractions, or four NaNs where
     the object is absent. With one kind of object, objectness is the only class score.
+
+    Examples
+    --------
+    >>> from covidlib.data import make_phantoms
+    >>> images, masks, table = make_phantoms(n_patients=2, size=64)
+    >>> boxes = [(0.1, 0.2, 0.9, 0.8)] * len(images)
+    >>> TinyYOLO(epochs=1).fit(images, boxes).predict(images).shape
+    (8, 5)
     """
 
     batch_size = 16

@@ -1,5 +1,6 @@
 """Figures that set results side by side, within a run or across runs."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -28,7 +29,7 @@ def intervals(
         return
     panels = rows.groupby(rows.get("panel", pd.Series("", rows.index)), sort=False)
     names, protocols = (list(rows[column].unique()) for column in ("name", "protocol"))
-    shape = -(-len(panels) // columns), min(columns, len(panels))
+    shape = math.ceil(len(panels) / columns), min(columns, len(panels))
     size = 7.5, 1.1 + shape[0] * (0.45 + 0.34 * len(names))
     with figure(alt, *shape, size, squeeze=False, sharex=True, sharey=True) as axes:
         entries: dict[str, Any] = {}
@@ -51,7 +52,7 @@ def intervals(
         for axis in axes[-1]:
             axis.set_xlabel(measure)
         signs = rows.groupby("name")["stand_in"].agg(" ".join).map(marks)
-        labels = [name + signs[name] * ("panel" not in rows) for name in names]
+        labels = names if "panel" in rows else [name + signs[name] for name in names]
         axes[0, 0].set(yticks=range(len(names)), yticklabels=labels, ylim=(len(names) - 0.5, -0.5))
         place = {"loc": "outside lower center", "ncols": 4}
         axis.figure.legend(

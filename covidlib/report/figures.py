@@ -1,5 +1,6 @@
 """The figures of a chapter. Each shows what the run holds, or says why it holds nothing."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,16 +38,15 @@ def ladder(run: Run, protocols: Sequence[str] = RUNGS, **headline: str) -> None:
     theirs = select(compare(run), **wanted, part="test")
     alt = f"Accuracy and balanced accuracy of {wanted['model']} under each protocol, with floors."
     with figure(alt, 1, 2, (7.5, 1.7 + 0.48 * len(protocols)), sharey=True, sharex=True) as axes:
-        names = ["reported"] * (len(theirs) > 0) + [
-            p for p in protocols if p in set(own["protocol"])
-        ]
+        names = [protocol for protocol in protocols if protocol in set(own["protocol"])]
+        if len(theirs):
+            names.insert(0, "reported")
         for axis, metric in zip(axes, ("accuracy", "balanced_accuracy"), strict=True):
             _rungs(axis, names, select(rows, metric=metric), select(theirs, metric=metric))
             axis.set_xlabel(words(metric))
         unknown = "" if run.info["data"]["patients_known"] else "\n(patient overlap unknown)"
-        axes[0].set_yticks(
-            range(len(names)), [words(n) + unknown * ("leak_free" in n) for n in names]
-        )
+        labels = [words(name) + (unknown if "leak_free" in name else "") for name in names]
+        axes[0].set_yticks(range(len(names)), labels)
         axes[0].set_ylim(len(names) - 0.5, -0.7)
         lines = dict(zip(*axes[0].get_legend_handles_labels()[::-1], strict=True))
         note = legend(own["stand_in"]) or None
@@ -126,7 +126,7 @@ def confusions(run: Run, columns: int = 4, with_reported: bool = False, **wanted
         title = f"{model}{_marks(run, model)}\n{words(protocol)}"
         matrices[title] = ours.reindex(index=classes, columns=classes, fill_value=0)
     columns = min(columns, len(matrices))
-    shape = -(-len(matrices) // columns), columns
+    shape = math.ceil(len(matrices) / columns), columns
     size = (min(1.2 + 2.1 * columns, 8.5), (1.2 if len(classes) == 2 else 2) + 1.75 * shape[0])
     with figure(f"Confusion matrices: {', '.join(matrices)}", *shape, size, squeeze=False) as axes:
         for index, (title, matrix) in enumerate(matrices.items()):

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from covidlib._core.per_image import transform_cached
 from covidlib._core.progress import notice
 from covidlib.data.dataset import Dataset
-from covidlib.imaging.resize import Resize
 from covidlib.report.style import figure
 
 FEWEST_AVERAGED = 10  # a mean of fewer images would show the individual
@@ -29,7 +27,7 @@ def gallery(
         )
         return
     columns = min(columns, len(images))
-    rows, side = -(-len(images) // columns), min(2.3, 7.5 / columns)
+    rows, side = math.ceil(len(images) / columns), min(2.3, 7.5 / columns)
     with figure(alt, rows, columns, (side * columns, (side + 0.35) * rows), squeeze=False) as axes:
         for axis in axes.flat:
             axis.set_axis_off()
@@ -56,7 +54,7 @@ def with_features(images: Mapping[str, np.ndarray], extractor: Any, name: str) -
 
 def class_means(data: Dataset, images: np.ndarray | None = None) -> dict[str, np.ndarray]:
     """The average of each class's images, or of `images` made from them. It shows no individual."""
-    images = transform_cached([Resize(96)], data.paths) if images is None else images
+    images = data.sketches if images is None else images
     means = {}
     for label, rows in data.table.groupby("label"):
         if rows["group"].nunique() >= FEWEST_AVERAGED:

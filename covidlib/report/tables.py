@@ -96,15 +96,7 @@ def beside(run: Run, *tables: str) -> None:
 
 def _show_compared(name: str, rows: pd.DataFrame) -> None:
     """Laid out as in the paper, with ours and the verdict under each reported number."""
-    cells = [
-        [
-            f"{100 * row.reported:.4g}",
-            *[interval(row)] * bool(row.closeness),
-            row.verdict + marks(row.stand_in),
-        ]
-        for row in rows.itertuples()
-    ]
-    rows = rows.assign(text=[NEW_LINE.join(cell) for cell in cells])
+    rows = rows.assign(text=[_compared_cell(row) for row in rows.itertuples()])
     rows = rows.assign(**{column: rows[column].map(words) for column in ("metric", "task")})
     varying = [c for c in ("model", "task", "split", "part", "metric") if rows[c].nunique() > 1]
     names, across = ["model"], "metric"
@@ -125,6 +117,11 @@ def _show_compared(name: str, rows: pd.DataFrame) -> None:
     show_table(table.rename_axis(columns=None).reset_index(), f"{note} {legend(rows['stand_in'])}")
 
 
+def _compared_cell(row: Any) -> str:
+    ours = [interval(row)] if row.closeness else []  # a number that the paper only quotes has none
+    return NEW_LINE.join([f"{100 * row.reported:.4g}", *ours, row.verdict + marks(row.stand_in)])
+
+
 def rounded(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
@@ -140,7 +137,9 @@ def measured(run: Run, names: Sequence[str], **wanted: Any) -> None:
     lines = []
     for (model, protocol, name), folds in rows.groupby(["model", "protocol", "name"], sort=False):
         low, middle, high = map(rounded, folds["value"].quantile([0, 0.5, 1]))
-        ours = middle + marks(folds["stand_in"].iloc[0]) + f" ({low}–{high})" * (low != high)
+        ours = middle + marks(folds["stand_in"].iloc[0])
+        if low != high:
+            ours += f" ({low}–{high})"
         shown = run.info["comparable"] and protocol in ("as_published", "")
         printed = theirs.get((model, name), "") if shown else ""
         lines.append((model, words(protocol), words(name), printed, ours))
@@ -157,7 +156,9 @@ def choices(run: Run, **wanted: Any) -> None:
 
     def tally(chosen: pd.Series) -> str:
         counts = chosen.value_counts()
-        return ", ".join(name + f" ({n})" * (len(counts) > 1) for name, n in counts.items())
+        if len(counts) == 1:
+            return counts.index[0]
+        return ", ".join(f"{name} ({n})" for name, n in counts.items())
 
     table = rows.pivot_table("choice", "model", "protocol", tally, sort=False).rename(columns=words)
     if run.info["comparable"]:
@@ -234,7 +235,7 @@ def _show_wide(
     names: list[str],
     across: str,
     order: Sequence[str],
-    lead: str = "",
+    caption: str = "",
 ) -> None:
     cells = rows.assign(text=[interval(row) for row in rows.itertuples()])
     wide = cells.pivot_table("text", names, across, "first", sort=False)
@@ -242,7 +243,7 @@ def _show_wide(
     for column in {"task", "protocol"} & set(names):
         table[column] = [task_words(run, name) for name in table[column]]
     table = table.replace({"model": {name: f"{name} floor" for name in FLOORS}})
-    note = f"{lead}percent, with 95% intervals. {legend(rows['stand_in'])}"
+    note = f"{caption}percent, with 95% intervals. {legend(rows['stand_in'])}"
     if not run.info["data"]["patients_known"] and rows["protocol"].str.contains("leak_free").any():
         note += " Leak-free, but patient overlap unknown."
     show_table(table.rename_axis(columns=None), note[0].upper() + note[1:])

@@ -1,10 +1,12 @@
 """The 1-NN error of feature subsets, which a swarm asks for a thousand times."""
 
+import math
 from typing import NamedTuple
 
 import numba
 import numpy as np
-import torch
+
+from covidlib.selection.byte_products import byte_products, largest_level, quickest_route
 
 ALIGN = 64  # padding the subsets to few sizes lets torch reuse its compiled products
 FAR = np.iinfo(np.int32).max
@@ -30,8 +32,9 @@ class NearestNeighbourError:
 
     def __init__(self, X: np.ndarray, y: np.ndarray, in_first_fold: np.ndarray) -> None:
         centred = X.astype(float) - (X.max(axis=0) + X.min(axis=0)) / 2
-        levels = min(127, int(np.sqrt(FAR / X.shape[1]) / 2))  # no squared distance may overflow
-        self.scale = levels / (np.abs(centred).max() or 1)
+        self.route = quickest_route()
+        self.level = largest_level(X.shape[1], self.route)
+        self.scale = self.level / (np.abs(centred).max() or 1)
         scaled = centred * self.scale
         self.folds = []
         for members in (in_first_fold, ~in_first_fold):
@@ -40,9 +43,7 @@ class NearestNeighbourError:
             rounded = np.ascontiguousarray(np.rint(scaled[rows].T), np.int8)
             residuals = np.ascontiguousarray((scaled[rows].T - rounded) ** 2, np.float32)
             self.folds.append(Fold(X[rows], y[rows], starts, rounded, residuals))
-        self.products = torch.empty([len(fold.y) for fold in self.folds], dtype=torch.int32)
-        # Without these instructions torch multiplies 8-bit integers more slowly than floats.
-        self.integers = torch.cpu.get_capabilities().get("avx512_vnni", False)
+        self.products = np.empty([len(fold.y) for fold in self.folds], np.int32)
 
     def __call__(self, mask: np.ndarray) -> float:
         columns = np.flatnonzero(mask)
@@ -50,11 +51,8 @@ class NearestNeighbourError:
             return 1.0
         one, two = self.folds
         (a, a_lengths, a_slack), (b, b_lengths, b_slack) = (_subset(f, columns) for f in self.folds)
-        if self.integers:
-            torch._int_mm(torch.from_numpy(a).T, torch.from_numpy(b), out=self.products)
-        else:
-            self.products[:] = torch.from_numpy(a.T.astype(float) @ b.astype(float))
-        products, weights = self.products.numpy(), mask.astype(float)
+        byte_products(a, b, self.level, self.route, out=self.products)
+        products, weights = self.products, mask.astype(float)
         a_best, b_best = _nearest_by_class(products, a_lengths, b_lengths, one, two)
         a_side = (a_best, a_lengths, b_lengths, a_slack + b_slack.max())
         b_side = (b_best, b_lengths, a_lengths, b_slack + a_slack.max())
@@ -67,7 +65,7 @@ class NearestNeighbourError:
 def _subset(fold: Fold, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rounded features, each row's squared length, and how far rounding has moved it."""
     n = len(fold.y)
-    rounded = np.zeros((-(-len(columns) // ALIGN) * ALIGN, n), np.int8)
+    rounded = np.zeros((math.ceil(len(columns) / ALIGN) * ALIGN, n), np.int8)
     lengths, moved = np.zeros(n, np.int32), np.zeros(n, np.float32)
     for k, column in enumerate(columns):
         values, residuals, out = fold.rounded[column], fold.residuals[column], rounded[k]

@@ -5,12 +5,12 @@ import numpy as np
 
 from covidlib._core.stack import on_stack
 
-PANEL, STRIP = 512, 128  # columns at a time, so that this much of every row stays in the cache
+PANEL, STRIP = 1024, 64  # columns at a time, so that this much of every row stays in the cache
 
 
 def manhattan_distances(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """``Σ_r weights[r] · |X[i, r] − X[j, r]|`` for all pairs of rows, for weights ≥ 0."""
-    columns = np.flatnonzero(weights)
+    columns = np.flatnonzero(weights).astype(np.uint32)
     upper = np.triu(_upper_distances(X, columns, weights[columns].astype(X.dtype)), 1)
     return (upper + upper.T)[: len(X), : len(X)]
 
@@ -28,7 +28,8 @@ def weighted_differences(X: np.ndarray, pair_weights: np.ndarray) -> np.ndarray:
 def _upper_distances(X: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
     n_blocks = (len(X) + 7) // 8 * 2
     out = np.zeros((4 * n_blocks, 4 * n_blocks))
-    panel = _aligned_zeros(4 * n_blocks, PANEL, X)
+    # The margin keeps a block's rows from competing for the same lines of the cache.
+    panel = _aligned_zeros(4 * n_blocks, PANEL + 16, X)
     for start in range(0, len(columns), PANEL):
         width = min(PANEL, len(columns) - start)
         for i in numba.prange(len(X)):
@@ -38,30 +39,25 @@ def _upper_distances(X: np.ndarray, columns: np.ndarray, weights: np.ndarray) ->
         for pair in numba.prange(n_blocks // 2):
             # A long and a short row of the triangle, so that all threads get equal work.
             for block in (np.int64(pair), np.int64(n_blocks - 1 - pair)):
-                for other in range(block, n_blocks):
-                    _add_block(panel, 4 * int(block), 4 * other, (width + 63) // 64 * 64, out)
+                for j in range(4 * block, 4 * n_blocks, 2):
+                    _add_block(panel, 4 * int(block), j, (width + 63) // 64 * 64, out)
     return out
 
 
 @numba.njit(fastmath=True, cache=True)
 def _add_block(panel: np.ndarray, i: int, j: int, width: int, out: np.ndarray) -> None:
-    """Four rows against four: sixteen sums stay in registers while eight values are loaded."""
-    s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = panel.dtype.type(0)
-    s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = panel.dtype.type(0)
+    """Four rows against two: eight sums and six values fit the sixteen registers of AVX2."""
+    s00 = s01 = s10 = s11 = s20 = s21 = s30 = s31 = panel.dtype.type(0)
     for r in range(width):
         a0, a1, a2, a3 = panel[i, r], panel[i + 1, r], panel[i + 2, r], panel[i + 3, r]
-        b0, b1, b2, b3 = panel[j, r], panel[j + 1, r], panel[j + 2, r], panel[j + 3, r]
+        b0, b1 = panel[j, r], panel[j + 1, r]
         s00, s01 = s00 + abs(a0 - b0), s01 + abs(a0 - b1)
-        s02, s03 = s02 + abs(a0 - b2), s03 + abs(a0 - b3)
         s10, s11 = s10 + abs(a1 - b0), s11 + abs(a1 - b1)
-        s12, s13 = s12 + abs(a1 - b2), s13 + abs(a1 - b3)
         s20, s21 = s20 + abs(a2 - b0), s21 + abs(a2 - b1)
-        s22, s23 = s22 + abs(a2 - b2), s23 + abs(a2 - b3)
         s30, s31 = s30 + abs(a3 - b0), s31 + abs(a3 - b1)
-        s32, s33 = s32 + abs(a3 - b2), s33 + abs(a3 - b3)
-    sums = (s00, s01, s02, s03, s10, s11, s12, s13, s20, s21, s22, s23, s30, s31, s32, s33)
-    for k in range(16):
-        out[i + k // 4, j + k % 4] += sums[k]
+    sums = (s00, s01, s10, s11, s20, s21, s30, s31)
+    for k in range(8):
+        out[i + k // 2, j + k % 2] += sums[k]
 
 
 @numba.njit(parallel=True, cache=True)

@@ -10,6 +10,7 @@ from covidlib.selection.base import Selector
 from covidlib.selection.manhattan import manhattan_distances, weighted_differences
 
 NEGLIGIBLE = 1e-9  # a pair this far below the largest cannot change a single-precision sum
+FADED = 1e-3  # the share of all squared weight that features may hold and yet be set aside
 
 
 class NCA(Selector):
@@ -21,32 +22,78 @@ class NCA(Selector):
         λ of the ridge penalty on the weights; by default 1 / rows, as in MATLAB's ``fscnca``.
     max_iter : int
         L-BFGS iterations, from weights of 1.
+    min_active : int
+        Features whose weights have faded to nothing, and still fall, are set aside to save time,
+        but so many are always kept in the fit.
 
     Attributes
     ----------
     feature_importances_ : ndarray
         The weights. Features above 2% of the largest are kept.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> int(NCA().fit(X, y).feature_importances_.argmin())
+    0
     """
 
-    def __init__(self, penalty: float | None = None, max_iter: int = 50) -> None:
+    def __init__(
+        self, penalty: float | None = None, max_iter: int = 50, min_active: int = 2000
+    ) -> None:
         self.penalty = penalty
         self.max_iter = max_iter
+        self.min_active = min_active
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._validated(X, y)
         penalty = 1 / len(X) if self.penalty is None else self.penalty
-        result = minimize(
-            nca_loss,
-            np.ones(X.shape[1]),
-            args=(X, y, penalty),
-            jac=True,
-            method="L-BFGS-B",
-            options={"maxiter": self.max_iter},
-        )
-        self.n_iter_ = max(result.nit, 1)
-        self.feature_importances_ = np.abs(result.x)
+        weights, active, self.n_iter_ = np.ones(X.shape[1]), np.arange(X.shape[1]), 0
+        while True:
+            fit = _Descent(X, y, penalty, self.min_active)
+            weights[active], n_iter = fit.run(weights[active], self.max_iter - self.n_iter_)
+            self.n_iter_ += n_iter
+            if fit.kept is None or self.n_iter_ >= self.max_iter:
+                break
+            active, X = active[fit.kept], X.compress(fit.kept, axis=1)
+        weights = np.abs(weights)
+        # Those set aside would have fallen further, so they rank below all that stayed.
+        aside = np.setdiff1d(np.arange(len(weights)), active)
+        if weights[aside].any():
+            weights[aside] *= weights[active].min() / weights[aside].max() / 2
+        self.feature_importances_ = weights
         self.support_ = self.feature_importances_ > 0.02 * self.feature_importances_.max()
         return self
+
+
+class _Descent:
+    """L-BFGS, which stops early once it could go on with half the features: those in `kept`."""
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, penalty: float, min_active: int) -> None:
+        self.problem, self.min_active = (X, y, penalty), min_active
+        self.kept: np.ndarray | None = None
+
+    def run(self, weights: np.ndarray, max_iter: int) -> tuple[np.ndarray, int]:
+        options = {"maxiter": max_iter}
+        result = minimize(
+            self._loss, weights, jac=True, method="L-BFGS-B", callback=self._look, options=options
+        )
+        return result.x, max(result.nit, 1)
+
+    def _loss(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        loss, self.gradient = nca_loss(weights, *self.problem)
+        return loss, self.gradient
+
+    def _look(self, weights: np.ndarray) -> None:
+        squares = weights**2
+        smallest_first = np.argsort(squares)[: -self.min_active]
+        faded = smallest_first[squares[smallest_first].cumsum() < FADED * squares.sum()]
+        faded = faded[(self.gradient * weights)[faded] >= 0]
+        if len(faded) >= len(weights) / 2:
+            self.kept = np.ones(len(weights), bool)
+            self.kept[faded] = False
+            raise StopIteration
 
 
 def nca_loss(

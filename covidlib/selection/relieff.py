@@ -22,6 +22,13 @@ class ReliefF(Selector):
     ----------
     feature_importances_ : ndarray
         The weights. Features with a positive weight are kept.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> ReliefF().fit(X, y).feature_importances_.round(2).tolist()
+    [0.14, 0.12, 0.36, 0.38]
     """
 
     def __init__(self, n_neighbors: int = 10, regression: bool = False) -> None:

@@ -25,6 +25,13 @@ class RFINCA(Selector):
         The features that ReliefF kept, best first.
     errors_ : ndarray
         The 1-NN error with the best 1, 2, ... features.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> RFINCA(min_features=2, max_features=2).fit(X, y).get_support().tolist()
+    [False, False, True, True]
     """
 
     def __init__(
@@ -47,7 +54,8 @@ class RFINCA(Selector):
         X, y = self._validated(X, y)
         relief = ReliefF().fit(X, y).feature_importances_
         kept = np.flatnonzero((relief > 0) | (relief == relief.max()))
-        weights = NCA(max_iter=self.nca_iterations).fit(X.take(kept, 1), y).feature_importances_
+        nca = NCA(max_iter=self.nca_iterations, min_active=2 * self.max_features)
+        weights = nca.fit(X.take(kept, 1), y).feature_importances_
         self.ranking_ = kept[np.argsort(-weights, kind="stable")]
         best = scale(X[:, self.ranking_[: self.max_features]].astype(float))
         folds = assign_folds(y, groups, self.n_folds, self.random_state)

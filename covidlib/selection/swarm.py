@@ -1,5 +1,6 @@
 """Feature selection by particle swarm and ant colony, and the random control for both."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, Self
@@ -56,6 +57,13 @@ class PSOSelector(_Search):
 
     Positions lie in [0, 1] and select the features above 0.5. The inertia falls linearly from its
     first value to its second.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> len(PSOSelector(n_iterations=5).fit(X, y).convergence_)
+    5
     """
 
     def __init__(
@@ -104,6 +112,13 @@ class ACOSelector(_Search):
 
     Each iteration, the pheromone on a pair of features is multiplied by `persistence`, and every
     ant that used the pair adds 1 / (1 + its error). The heuristic η is 1 for all pairs.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> ACOSelector(n_features=2, n_iterations=5).fit_transform(X, y).shape
+    (150, 2)
     """
 
     def __init__(
@@ -139,7 +154,15 @@ class ACOSelector(_Search):
 
 
 class RandomSubset(Selector):
-    """Features drawn at random, as a control: what does a search gain over not searching?"""
+    """Features drawn at random, as a control: what does a search gain over not searching?
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> RandomSubset(n_features=3).fit_transform(X, y).shape
+    (150, 3)
+    """
 
     def __init__(self, n_features: int | None = None, random_state: int = 0) -> None:
         self.n_features = n_features
@@ -156,7 +179,7 @@ class RandomSubset(Selector):
 def _tour(pheromone: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Start anywhere, then step to unvisited features in proportion to the pheromone."""
     n, block = len(pheromone), 128
-    unvisited, sums = np.ones(n), np.empty(-(-n // block))
+    unvisited, sums = np.ones(n), np.empty(math.ceil(n / block))
     tour = np.empty(len(draws), np.int64)
     tour[0] = int(draws[0] * n)
     for step in range(1, len(draws)):
