@@ -29,6 +29,7 @@ parts:
     chapters:
       - file: book/manual/rerun
       - file: book/manual/own-data
+      - file: book/manual/descriptions
       - file: book/manual/batches
       - file: book/manual/results
       - file: book/manual/library

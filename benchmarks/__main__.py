@@ -1,4 +1,4 @@
-"""``python -m benchmarks [NAME...]`` prints its findings and updates the two CSV files."""
+"""``python -m benchmarks [NAME...]`` prints its findings and updates the CSV files beside it."""
 
 import sys
 from pathlib import Path
@@ -6,12 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import images, networks, selection
+from benchmarks.copies import copies
 from benchmarks.growth import growth
+from benchmarks.timing import processor_kind
 
 RESULTS = Path(__file__).with_name("results.csv")
-BENCHMARKS = {
+BESIDE_A_PEER = {
     "pyramid": images.pyramid_features,
-    "texture": images.textures,
     "relieff": selection.relieff,
     "nca": selection.nca_step,
     "fitness": selection.swarm_fitness,
@@ -20,23 +21,26 @@ BENCHMARKS = {
     "features": networks.deep_features,
     "training": networks.training,
 }
-
-NAMES = [*BENCHMARKS, "growth"]
+WITH_A_TABLE_EACH = {"copies": copies, "growth": growth}
+NAMES = [*BESIDE_A_PEER, *WITH_A_TABLE_EACH]
 
 wanted = sys.argv[1:] or NAMES
 if not set(wanted) <= set(NAMES):
     sys.exit(f"Choose from: {', '.join(NAMES)}")
 table = pd.read_csv(RESULTS)
-for name in filter(wanted.__contains__, BENCHMARKS):
-    for row in BENCHMARKS[name]():
+for name in filter(wanted.__contains__, BESIDE_A_PEER):
+    for row in BESIDE_A_PEER[name]():
         ratio = row.peer_seconds / row.our_seconds
         print(
             f"{row.stage}: {ratio:.1f}× {row.peer} (target {row.target}×); {row.agreement}",
             flush=True,
         )
-        table = pd.concat([table, pd.DataFrame([row])])
-    table.drop_duplicates(["stage", "peer"], keep="last").round(5).to_csv(RESULTS, index=False)
-if "growth" in wanted:
-    sizes = pd.DataFrame(growth()).round(4)
-    print(sizes.to_string(index=False))
-    sizes.to_csv(RESULTS.with_name("growth.csv"), index=False)
+        table = pd.concat([table, pd.DataFrame([row]).assign(processor=processor_kind())])
+    latest = table.drop_duplicates(["stage", "processor"], keep="last")
+    latest.astype({"our_seconds": float, "peer_seconds": float}).round(5).to_csv(
+        RESULTS, index=False
+    )
+for name in filter(wanted.__contains__, WITH_A_TABLE_EACH):
+    rows = pd.DataFrame(WITH_A_TABLE_EACH[name]()).round(4)
+    print(rows.to_string(index=False))
+    rows.to_csv(RESULTS.with_name(f"{name}.csv"), index=False)

@@ -3,7 +3,6 @@
 The images are phantoms and the features are random, so no stage was tuned to them.
 """
 
-import os
 import tempfile
 import threading
 import time
@@ -11,13 +10,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import psutil
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 
+from benchmarks.timing import empty_cache
 from covidlib import features, imaging, models, selection
 from covidlib._core.memory import release_memory
 from covidlib.audit import checks
@@ -94,7 +93,7 @@ def _measured(work: Callable[[], Any]) -> dict[str, float]:
         while not done.wait(0.005):
             resident.append(process.memory_info().rss)
 
-    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, COVIDLIB_CACHE=empty):
+    with empty_cache():
         threading.Thread(target=watch, daemon=True).start()
         start = time.perf_counter()
         work()

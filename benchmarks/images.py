@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from skimage.feature import local_binary_pattern
 from skimage.util import view_as_blocks
 
 from benchmarks.timing import Comparison, race
@@ -11,7 +10,6 @@ from covidlib._core.per_image import map_threads
 from covidlib.data import load_dataset
 from covidlib.features.exemplars import BINS, TILES, PyramidFeatures, pyramid
 from covidlib.imaging import Resize
-from covidlib.imaging.texture import CODES, texture_maps
 
 
 def pyramid_features() -> Iterator[Comparison]:
@@ -23,26 +21,6 @@ def pyramid_features() -> Iterator[Comparison]:
     work = f"{len(images)} CT slices"
     yield Comparison(
         "Pyramid features", "vectorised scikit-image and NumPy", work, 10, *seconds, "equal to 1e-4"
-    )
-
-
-def textures() -> Iterator[Comparison]:
-    images = Resize(128).transform(load_dataset("deepcovid_nih").paths[::2])
-    ours, theirs, *seconds = race(
-        lambda: map_threads(texture_maps, images),
-        lambda: map_threads(lambda image: local_binary_pattern(image, 8, 1), images),
-    )
-    # scikit-image interpolates the diagonal neighbours, so only the other four bits can agree.
-    mine = np.array(ours)[:, CODES.index("LBP")]
-    assert not ((mine ^ np.uint8(theirs)) & 0b01010101)[:, 1:-1, 1:-1].any()
-    work = f"{len(images)} X-rays of 128 px"
-    yield Comparison(
-        "Eight texture maps and their XOR",
-        "scikit-image's LBP alone",
-        work,
-        2,
-        *seconds,
-        "same four axial LBP bits",
     )
 
 

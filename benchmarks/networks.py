@@ -1,10 +1,7 @@
 """Running and training networks, beside the usual eager loops."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from unittest import mock
 
 import numpy as np
 import torch
@@ -13,7 +10,7 @@ from scipy.stats import binomtest
 from torch import nn
 from torchvision import transforms
 
-from benchmarks.timing import Comparison, race
+from benchmarks.timing import Comparison, empty_cache, race
 from covidlib._core.hardware import fast_dtype
 from covidlib._core.per_image import map_threads, transform_cached
 from covidlib.data import load_dataset
@@ -21,6 +18,8 @@ from covidlib.features import DeepFeatures
 from covidlib.features.weights import NETWORKS
 from covidlib.imaging import Equalise, Resize
 from covidlib.models import DCCNet
+
+PRECISION = fast_dtype(torch.device("cpu"))
 
 
 def deep_features() -> Iterator[Comparison]:
@@ -34,14 +33,17 @@ def deep_features() -> Iterator[Comparison]:
                 transforms.Normalize(*network.normalisation),
             ]
         )
-        stock = partial(stock_features, network.build(network.weights_file(None)), prepare, paths)
+        module = network.build(network.weights_file(None)).to(PRECISION)
+        stock = partial(
+            stock_features, module.to(memory_format=torch.channels_last), prepare, paths
+        )
         ours, theirs, *seconds = race(partial(uncached_features, layer, paths), stock)
         cosine = torch.cosine_similarity(torch.from_numpy(ours), theirs).min()
         assert cosine >= 0.999
         work = f"{len(paths)} X-ray files"
         yield Comparison(
             f"Features: {network.name}",
-            "eager float32",
+            "eager torch, channels last, same precision",
             work,
             2,
             *seconds,
@@ -50,7 +52,7 @@ def deep_features() -> Iterator[Comparison]:
 
 
 def uncached_features(layer: str, paths: np.ndarray) -> np.ndarray:
-    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, COVIDLIB_CACHE=empty):
+    with empty_cache():
         return DeepFeatures(layer, device="cpu").transform(paths)
 
 
@@ -59,7 +61,8 @@ def stock_features(
     network: nn.Module, prepare: transforms.Compose, paths: np.ndarray
 ) -> torch.Tensor:
     images = torch.stack(map_threads(lambda path: prepare(Image.open(path).convert("RGB")), paths))
-    return torch.cat([network(batch) for batch in images.split(8)])
+    images = images.to(PRECISION, memory_format=torch.channels_last)
+    return torch.cat([network(batch) for batch in images.split(8)]).float()
 
 
 def training(epochs: int = 4) -> Iterator[Comparison]:
@@ -80,7 +83,7 @@ def training(epochs: int = 4) -> Iterator[Comparison]:
     agreement = f"accuracy {accuracy:.1%} against {stock.statistic:.1%} ({low:.1%} to {high:.1%})"
     # The two draw other batches and masks, so either may be luckier. Tests compare the gradients.
     assert accuracy >= low, agreement
-    work, peer = f"{epochs} epochs of {len(train)} X-rays", "torch in bfloat16, channels last"
+    work, peer = f"{epochs} epochs of {len(train)} X-rays", "torch, channels last, same precision"
     yield Comparison("Training DCCNet", peer, work, 2, *seconds, agreement)
 
 
@@ -102,7 +105,7 @@ def stock_training(X: np.ndarray, y: np.ndarray, epochs: int) -> nn.Module:
     for _ in range(epochs):
         for rows in torch.randperm(len(X)).split(32):
             optimiser.zero_grad()
-            with torch.autocast("cpu", enabled=fast_dtype(torch.device("cpu")) == torch.bfloat16):
+            with torch.autocast("cpu", enabled=torch.bfloat16 == PRECISION):
                 logits = network((images[rows] / 255).to(memory_format=torch.channels_last))
             nn.functional.binary_cross_entropy_with_logits(logits.float(), targets[rows]).backward()
             optimiser.step()

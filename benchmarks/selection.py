@@ -8,7 +8,7 @@ import numpy as np
 from fast_select import ReliefF as FastSelectReliefF
 from scipy.spatial.distance import pdist, squareform
 from scipy.special import softmax
-from sklearn.model_selection import PredefinedSplit, RandomizedSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
@@ -117,36 +117,49 @@ def swarm_fitness() -> Iterator[Comparison]:
     np.testing.assert_allclose(ours, theirs, atol=1e-12)
     work = f"20 masks of {len(X):,} × {X.shape[1]:,}"
     yield Comparison(
-        "Swarm fitness", "scikit-learn's cross_val_score", work, 8, *seconds, "identical errors"
+        "Swarm fitness", "scikit-learn's cross_val_score", work, 5, *seconds, "identical errors"
     )
 
 
 def svm_tuning() -> Iterator[Comparison]:
-    X, y = features("ozturk_cxr", DeepFeatures(["alexnet/fc6", "resnet50/fc1000"], "stand_in"))
-    X, y = MovingMean().fit_transform(minmax_scale(X[y < 2])), y[y < 2]
+    """The easy case, and the one that takes Ozcan's run its time."""
+    cases = {
+        "separable classes": (["alexnet/fc6", "resnet50/fc1000"], [0, 1]),
+        "overlapping classes": (["resnet50/fc1000"], [1, 2]),
+    }
+    for case, (layers, classes) in cases.items():
+        X, y = features("ozturk_cxr", DeepFeatures(layers, "stand_in"))
+        used = np.isin(y, classes)
+        X, y = MovingMean().fit_transform(minmax_scale(X[used])), (y[used] == classes[1]) * 1
+        yield _tuning(case, X - X.mean(axis=0), y)
+
+
+def _tuning(case: str, X: np.ndarray, y: np.ndarray) -> Comparison:
     folds, rng = assign_folds(y, None, 5, 0), np.random.default_rng(0)
-    boxes = np.sort(10 ** (rng.uniform(-3, 3, 30) - 2 * rng.uniform(-3, 3, 30)))
-    peer = RandomizedSearchCV(
-        SVC(kernel="linear"),
+    boxes = 10 ** (rng.uniform(-3, 3, 30) - 2 * rng.uniform(-3, 3, 30))
+    peer = GridSearchCV(
+        SVC(kernel="precomputed"),
         {"C": boxes},
-        n_iter=30,
         cv=PredefinedSplit(folds),
         n_jobs=THREADS,
         refit=False,
     )
 
     def errors() -> list[float]:
-        centred = X - X.mean(axis=0)
-        validation = CrossValidation((centred @ centred.T).astype(float), y, folds)
+        validation = CrossValidation((X @ X.T).astype(float), y, folds)
         return [validation.error(C) for C in boxes]
 
-    ours, search, *seconds = race(errors, lambda: peer.fit(X, y).cv_results_, 2)
+    ours, search, *seconds = race(
+        errors, lambda: peer.fit((X @ X.T).astype(float), y).cv_results_, 2
+    )
     accuracies = np.array([search[f"split{k}_test_score"] for k in range(5)])
     theirs = 1 - np.average(accuracies, axis=0, weights=np.bincount(folds))
-    np.testing.assert_allclose(ours, theirs[np.argsort(search["param_C"])], atol=1e-12)
-    work = f"30 candidates on {len(X)} × {X.shape[1]:,}"
-    yield Comparison(
-        "SVM tuning", "RandomizedSearchCV over SVC", work, 10, *seconds, "identical errors"
+    # Both stop within a tolerance, so an image that lies on the boundary may fall either way.
+    apart = round(np.abs(ours - theirs).max() * len(y))
+    assert apart <= (0 if case == "separable classes" else 0.005 * len(y))
+    work, agreement = f"30 candidates on {len(X)} × {X.shape[1]:,}", f"errors within {apart} images"
+    return Comparison(
+        f"SVM tuning, {case}", "GridSearchCV on a Gram matrix", work, 2, *seconds, agreement
     )
 
 

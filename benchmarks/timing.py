@@ -1,8 +1,16 @@
 """How a comparison is timed."""
 
+import os
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
+from unittest import mock
+
+import torch
+
+from covidlib._core.hardware import arithmetic
 
 
 class Comparison(NamedTuple):
@@ -25,3 +33,14 @@ def race(ours: Callable[[], Any], peer: Callable[[], Any], rounds: int = 3) -> t
             answers[side] = function()
             seconds[side] = min(seconds[side], time.perf_counter() - start)
     return *answers, *seconds
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, COVIDLIB_CACHE=empty):
+        yield
+
+
+def processor_kind() -> str:
+    """Its widest instructions, and the precision that networks get on it."""
+    return f"{torch.backends.cpu.get_cpu_capability()}, {arithmetic('cpu')[1]}"

@@ -94,9 +94,17 @@ def benchmarks(sources: Sources) -> str:
     table["faster"] = (table["peer_seconds"] / table["our_seconds"]).map("{:.1f}×".format)
     for side in ("our", "peer"):
         table[f"{side} seconds"] = table[f"{side}_seconds"].map("{:.3g}".format)
-    return as_html(
-        table[["stage", "work", "our seconds", "peer", "peer seconds", "faster", "agreement"]]
-    )
+    columns = ["stage", "work", "our seconds", "peer", "peer seconds", "faster", "agreement"]
+    by_kind = table.groupby("processor")
+    return "".join(as_html(rows[columns], f"On a processor with {kind}.") for kind, rows in by_kind)
+
+
+def copies(sources: Sources) -> str:
+    """What ``make benchmark`` last measured of the finder of copies."""
+    table = pd.read_csv(sources.root / "benchmarks" / "copies.csv").round({"ms an image": 1})
+    for column in table.filter(like="found"):
+        table[column] = table[column].map("{:.0%}".format)
+    return as_html(table)
 
 
 def growth(sources: Sources) -> str:
