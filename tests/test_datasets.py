@@ -101,6 +101,9 @@ SAVED_AS = {
     "bom and crlf": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "headers": lambda text: text.replace("file,label,patient", " File Name ,LABEL, Patient_ID"),
     "labels": lambda text: text.replace(",covid,", ", COVID ,", 2),
+    "typed labels": lambda text: text.replace(",covid,", ",covid.,", 1).replace(
+        ",normal,", ",ｎormal,", 1
+    ),
     "empty rows": lambda text: text.replace("\n", "\n\n,,\n"),
     "title": lambda text: 'Our "scans; by file, in 2020\n\n' + text,
     "backslashes": lambda text: text.replace("/", "\\").replace("\ncovid", "\n.\\covid"),

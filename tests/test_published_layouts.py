@@ -163,6 +163,13 @@ def test_covid_nets_lists_have_spaces_and_no_header():
     assert by_number(data, "label") == CLASSES
 
 
+def test_part_of_a_dataset_loads_if_the_description_says_so():
+    save("{n}.png")
+    write("t.csv", "file,label", "absent.png,covid", *(f"{n}.png,{label}" for n, label in EIGHT))
+    data = load_dataset(write("d.yaml", "table: t.csv", "skip_missing: true"))
+    assert (len(data), data.notes) == (8, ("Passed over 1 rows whose file is missing.",))
+
+
 def test_a_name_that_fits_two_files_is_refused():
     save("large/{n}.png", "small/{n}.png")
     table = write("t.csv", "file,label", *(f"{n}.png,{label}" for n, label in EIGHT))

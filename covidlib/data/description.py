@@ -25,6 +25,7 @@ class Description(BaseModel, extra="forbid"):
     columns: dict[Column, str | None] = {}  # null: use no column for it
     keep: dict[str, Patterns] = {}
     skip: dict[str, Patterns] = {}
+    skip_missing: bool = False  # the rows whose file is not there, as after a partial download
     label: str | None = None  # of every image
     labels: dict[str, Patterns] = {}  # a class, and the labels that are merged into it
     patient_pattern: re.Pattern[str] | None = None
@@ -46,7 +47,8 @@ def matches(values: pd.Series, patterns: list[str | None]) -> pd.Series:
 def draft(path: Path, rows: pd.DataFrame, columns: dict[str, str]) -> str:
     """A description of a table as far as it was understood, for the user to finish."""
     columns = {"file": columns.get("patient", "")} | columns  # RSNA names each file for its patient
-    lines = [f"table: {_quoted(path.name)}", "# images: the folder that holds them", "columns:"]
+    lines = [f"table: {_quoted(path.name)}", "# images: the folder that holds them"]
+    lines += ["# skip_missing: true  # leave out rows whose file is not there", "columns:"]
     lines += [f"  {ours}: {_quoted(theirs)}" for ours, theirs in columns.items()]
     if "label" in columns:
         labels = rows[columns["label"]]

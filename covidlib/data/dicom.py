@@ -139,7 +139,8 @@ def _as_the_header_asks(values: np.ndarray, settings: pydicom.Dataset) -> np.nda
         if width > 0:
             function = settings.get("VOILUTFunction")
             views.append(partial(_windowed, centre=centre, width=width, function=function))
-    usual_range = np.linspace(*np.percentile(values, [1, 99]), 1000)
+    low, high = np.percentile(values, [1, 99])
+    usual_range = np.linspace(low, high, 1000)
     for view in views:
         shown = view(usual_range)
         if np.mean((shown > 1 / 255) & (shown < 254 / 255)) >= FEWEST_SHOWN:

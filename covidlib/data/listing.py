@@ -52,6 +52,9 @@ def list_images(source: Path) -> Listing:
     else:
         table = _list_tables(source, root, description, listing)
         table = _with_paths(table, images if description.images else None, listing)
+        if description.skip_missing and (is_there := table["path"].map(Path.is_file)).any():
+            listing.notes.append(f"Passed over {(~is_there).sum():,} rows whose file is missing.")
+            table = table[is_there]
     table["label"] = _labels(table, description, source, listing)
     table["patient"] = _patients(table, description, source, listing)
     if "split" in table:

@@ -30,12 +30,12 @@ def plain(name: str) -> str:
 
 
 def one_spelling(names: pd.Series) -> pd.Series:
-    """Give names that differ only in case, in spacing or as 1 and 1.0 their commonest spelling."""
+    """Give one name's spellings, such as Covid and covid. or 1 and 1.0, the commonest of them."""
 
     def key(name: str) -> str:
-        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name.casefold())
+        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name.casefold()).removesuffix(".")
 
-    tidy = names.map(lambda name: " ".join(unicodedata.normalize("NFC", name).split()))
+    tidy = names.map(lambda name: " ".join(unicodedata.normalize("NFKC", name).split()))
     rarest_first = tidy.value_counts().sort_index().sort_values(kind="stable").index
     return tidy.map(key).map({key(name): name for name in rarest_first})
 
