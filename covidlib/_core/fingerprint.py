@@ -125,6 +125,7 @@ def _module_hash(module: str) -> str:
     return hashlib.sha256(repr(sorted(found)).encode()).hexdigest()
 
 
+@functools.cache
 def _source_files(module: str) -> list[Path]:
     """A covidlib module's file. A package that loads lazily has its imports in a stub."""
     stem = PACKAGE.parent.joinpath(*module.split("."))

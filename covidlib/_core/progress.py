@@ -3,6 +3,7 @@
 The bar is plain text, since widgets would bring remote scripts into the book.
 """
 
+import functools
 import multiprocessing
 import os
 import sys
@@ -36,6 +37,7 @@ class Task:
 
 
 _tasks: list[Task] = []  # the outermost first
+_records: list[list[str]] = []
 
 
 def progress(
@@ -68,10 +70,24 @@ def working_on(task: Task) -> Iterator[Task]:
 
 def notice(text: str, passing: bool = False) -> None:
     """Say something in the notebook, or else on stderr. Saved notebooks drop what is `passing`."""
+    if _records and not passing:
+        if text in _records[-1]:
+            return
+        _records[-1].append(text)
     if shell := _notebook():
         shell.display_pub.publish({"text/plain": text}, {PASSING: True} if passing else {})
     if not shell or (passing and _tasks and os.environ.get(TERMINAL_VARIABLE)):
         tqdm.write(text, sys.stderr)
+
+
+@contextmanager
+def recording(notices: list[str]) -> Iterator[None]:
+    """Add the block's notices to a list. One that is in it already is not said again."""
+    _records.append(notices)
+    try:
+        yield
+    finally:
+        _records.pop()
 
 
 def share_done(tasks: list[Task]) -> float:
@@ -85,7 +101,7 @@ def share_done(tasks: list[Task]) -> float:
 @contextmanager
 def _ticking() -> Iterator[None]:
     in_cell = _notebook() and not os.environ.get(TERMINAL_VARIABLE)
-    output: Any = _CellOutput() if in_cell else sys.stderr
+    output: Any = _output_of_cell(_notebook().execution_count) if in_cell else sys.stderr
     layout = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
     bar = tqdm(total=1, file=output, leave=False, delay=1.5, miniters=0, bar_format=layout)
     finished = threading.Event()
@@ -125,6 +141,12 @@ class _CellOutput:
                 update=self.is_shown,
             )
             self.is_shown = True
+
+
+@functools.lru_cache(maxsize=1)
+def _output_of_cell(execution_count: int) -> _CellOutput:
+    """One place for all the bars of a cell."""
+    return _CellOutput()
 
 
 def _notebook() -> Any:

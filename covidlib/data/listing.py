@@ -153,7 +153,7 @@ def _with_paths(table: pd.DataFrame, images: Path | None, listing: Listing) -> p
         paths[rows.index] = [found[name][0] if name in found else root / name for name in sought]
     top = os.path.normpath(images or table["folder"].iloc[0])
     whole = [os.path.normpath(path) for path in paths]
-    if not all(path.startswith(top) for path in whole):
+    if not all((path + os.sep).startswith(top + os.sep) for path in whole):
         top = os.path.commonpath([os.path.dirname(path) for path in whole])  # noqa: PTH120
     files = [
         path.removeprefix(top).lstrip("/") if name else ""

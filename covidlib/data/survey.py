@@ -1,6 +1,6 @@
 """One pass over image files that finds their faults, their metadata and small pictures."""
 
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +31,14 @@ def survey(paths: np.ndarray) -> pd.DataFrame:
 
 def describe(path: Path) -> dict[str, Any]:
     try:
-        picture = open_image(path)
+        return _described(path, fingerprint(path))
     except InputError as error:
         return {"fault": str(error).removeprefix(f"{path}: ")}
+
+
+@lru_cache(maxsize=4096)  # the floors ask again, in other chunks, for a dataset's subset
+def _described(path: Path, content: str) -> dict[str, Any]:
+    picture = open_image(path)
     grey = picture.convert("L")
     return {
         "width": picture.width,

@@ -5,6 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from covidlib._core.per_image import PerImage
 from covidlib.data.images import resized
@@ -63,28 +64,9 @@ class PyramidFeatures(PerImage):
 def pyramid(image: Any) -> list[np.ndarray]:
     """The image at 256 px, and halved twice by bilinear interpolation."""
     levels = [resized(image, LEVELS[0])]
-    for _ in LEVELS[1:]:
-        levels.append(_halved(levels[-1]))
+    for side in LEVELS[1:]:
+        levels.append(resized(levels[-1], side, resample=Image.Resampling.BILINEAR))
     return levels
-
-
-@numba.njit(nogil=True, cache=True)
-def _halved(image: np.ndarray) -> np.ndarray:
-    """Weights of 1, 3, 3, 1 along rows and then columns, rounded after each, exactly as Pillow."""
-    for _ in range(2):
-        source = np.ascontiguousarray(image.T)
-        image = np.empty((len(source) // 2, source.shape[1]), np.uint8)
-        for i, out in enumerate(image):
-            a, b, c = source[2 * i - 1], source[2 * i], source[2 * i + 1]
-            d = source[(2 * i + 2) % len(source)]
-            if 0 < i < len(image) - 1:
-                for j in range(len(out)):
-                    out[j] = (a[j] + 3 * (b[j] + c[j]) + d[j] + 4) >> 3
-            else:  # the weight outside the image is left out
-                inside = a if i else d
-                for j in range(len(out)):
-                    out[j] = (inside[j] + 3 * (b[j] + c[j]) + 3) // 7
-    return image
 
 
 @numba.njit(nogil=True, cache=True)

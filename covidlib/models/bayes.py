@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.special import ndtr
+from sklearn import config_context
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
 SEED_POINTS = 4  # as in MATLAB's bayesopt
 
 
+@config_context(skip_parameter_validation=True, assume_finite=True)  # the fits are tiny
 def bayesian_search(
     error_of: Callable[[int], float], pool: np.ndarray, n_evaluations: int
 ) -> dict[int, float]:

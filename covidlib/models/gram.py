@@ -1,5 +1,6 @@
 """Support vector machines on a precomputed kernel, so that one Gram matrix serves every fit."""
 
+from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +9,7 @@ from covidlib._core.errors import InputError
 from covidlib.models.smo import smo
 
 CODINGS = ("one_vs_one", "one_vs_all")
+NEAR = 10  # as a ratio of two values of C
 Solution = tuple[np.ndarray, float, np.ndarray]
 
 
@@ -34,7 +36,7 @@ class Machines:
         self, kernel: np.ndarray, y: np.ndarray, training: np.ndarray | bool = True
     ) -> None:
         self.kernel, self.y, self.training = kernel, y, training
-        self._hard_margin: dict[bytes, Solution] = {}
+        self._solved: dict[bytes, dict[float, Solution]] = defaultdict(dict)  # by sides, then C
 
     def solve(self, code: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Dual coefficients (rows × machines), intercepts, and all rows' margins."""
@@ -42,14 +44,19 @@ class Machines:
         return np.column_stack(duals), np.array(intercepts), np.column_stack(margins)
 
     def _binary(self, sides: np.ndarray, C: float) -> Solution:
-        # A solution that no bound constrains is the solution for every larger C.
-        known = self._hard_margin.get(sides.tobytes())
-        if known and np.abs(known[0]).max() <= C:
-            return known
-        solution = smo(self.kernel, sides[self.y] * self.training, float(C))
-        if np.abs(solution[0]).max() < C:
-            self._hard_margin[sides.tobytes()] = solution
-        return solution
+        solved, start = self._solved[sides.tobytes()], None
+        for other, solution in solved.items():
+            # A solution that no bound constrains is the solution for every C above its duals.
+            largest = np.abs(solution[0]).max()
+            if largest < other and largest <= C:
+                return solution
+        if solved:
+            nearest = min(solved, key=lambda other: abs(np.log(other / C)))
+            if 1 / NEAR < nearest / C < NEAR:  # then its solution, scaled, is a good start
+                duals = solved[nearest][0]
+                start = duals / np.abs(duals).max() * C
+        solved[C] = smo(self.kernel, sides[self.y] * self.training, C, start)
+        return solved[C]
 
 
 class CrossValidation:

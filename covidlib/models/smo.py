@@ -14,13 +14,17 @@ ROUND = 1000  # steps between looks at whether Newton's method would pay
 RIDGE = 1e-7  # keeps the free rows' matrix invertible
 
 
-def smo(kernel: np.ndarray, sides: np.ndarray, C: float) -> tuple[np.ndarray, float, np.ndarray]:
+def smo(
+    kernel: np.ndarray, sides: np.ndarray, C: float, start: np.ndarray | None = None
+) -> tuple[np.ndarray, float, np.ndarray]:
     """Signed dual coefficients, the intercept, and every row's margin.
 
-    `sides` is +1 or −1 for a training row, and 0 for a row that only gets a margin.
+    `sides` is +1 or −1 for a training row, and 0 for a row that only gets a margin. `start`
+    holds duals to begin from, which sum to zero and lie within ±C.
     """
-    duals, residuals = np.zeros(len(sides)), sides.astype(float)
-    least, most = np.minimum(residuals, 0) * C, np.maximum(residuals, 0) * C
+    least, most = np.minimum(sides, 0) * float(C), np.maximum(sides, 0) * float(C)
+    duals = np.zeros(len(sides)) if start is None else start.clip(least, most)
+    residuals = sides.astype(float) if start is None else sides - kernel @ duals
     effort = 0
     for _ in range(MAX_ITERATIONS // ROUND):
         if _pair_steps(kernel, duals, residuals, least, most, ROUND):

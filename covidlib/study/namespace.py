@@ -10,11 +10,17 @@ from covidlib.papers import Paper
 from covidlib.papers.cells import cell_hash, sealed_cells
 from covidlib.papers.settings import check_parameters
 
+# Any other parameter changes the method or the data, and then the paper's numbers do not apply.
+CHOOSE_WHAT_RUNS = {"models", "protocols", "external_dataset", "show_images", "output_dir"}
+LEAVE_THE_METHOD = CHOOSE_WHAT_RUNS | {"weights", "weights_dir", "seed", "device", "n_jobs"}
+
 
 class Namespace:
     """A notebook's ``globals()``, or a plain mapping of parameters, and its checked `settings`."""
 
-    def __init__(self, paper: Paper, variables: Mapping[str, Any]) -> None:
+    def __init__(
+        self, paper: Paper, variables: Mapping[str, Any], earlier: "Namespace | None"
+    ) -> None:
         self.paper, self.variables = paper, variables
         self._is_globals = "__builtins__" in variables
         self._history: list[str] = variables.get("_ih", [])  # IPython's list of the cells run
@@ -22,20 +28,40 @@ class Namespace:
         self.settings = check_parameters(paper, self._given() | dict.fromkeys(self._misspelt()))
         if self._is_globals and isinstance(variables, MutableMapping):
             variables.update(self.settings.model_dump())  # so that cells use the checked values
+        self._classifiers: list[Any] = []  # those evaluated under these settings
+        self._outdated: list[Any] = []  # and under earlier ones
+        if earlier:
+            changed = self._differences(dict(earlier.settings)) - CHOOSE_WHAT_RUNS - {"dataset"}
+            self._outdated = earlier._outdated + (earlier._classifiers if changed else [])
 
     def check_unchanged(self) -> None:
         """Refuse to go on if a parameter has changed since the study began."""
-        then, now = dict(self.settings), dict(check_parameters(self.paper, self._given()))
-        if changed := [name for name in then if then[name] != now[name]]:
+        if changed := self._differences(dict(check_parameters(self.paper, self._given()))):
             raise InputError(
-                f"{', '.join(changed)} changed after the study was made, so the results would be"
-                " recorded under the old value. Run all cells again, from the first."
+                f"{', '.join(sorted(changed))} changed after the study was made, so the results"
+                " would be recorded under the old value. Run all cells again, from the first."
             )
+
+    def check_up_to_date(self, model: str, classifier: Any) -> None:
+        """Refuse a pipeline whose cell was not run again after a parameter changed."""
+        if any(classifier is old for old in self._outdated):
+            raise InputError(
+                f"{model} was built before a parameter changed."
+                " Run all cells again, from the first."
+            )
+        self._classifiers.append(classifier)
+
+    def has_the_papers_settings(self) -> bool:
+        changed = self._differences(self.paper.defaults()) - LEAVE_THE_METHOD
+        return not changed and self.settings.weights != "random"
 
     def runs_the_papers_code(self) -> bool:
         """Whether every cell that could change a result since the study began is the paper's."""
         cells, sealed = self._history[self._first_cell :], sealed_cells(self.paper)
         return bool(cells) and all(cell_hash(c) in sealed or self._only_looks(c) for c in cells)
+
+    def _differences(self, others: Mapping[str, Any]) -> set[str]:
+        return {name for name, value in self.settings if others.get(name) != value}
 
     def _given(self) -> dict[str, Any]:
         names = self.paper.defaults() if self._is_globals else self.variables

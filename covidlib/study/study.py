@@ -17,7 +17,7 @@ from covidlib._core.errors import InputError, check_pairwise
 from covidlib._core.fingerprint import fingerprint
 from covidlib._core.hardware import resolve_device
 from covidlib._core.per_image import transform_cached
-from covidlib._core.progress import Task, notice, working_on
+from covidlib._core.progress import Task, notice, recording, working_on
 from covidlib._core.timing import Costs, ledger
 from covidlib.data import Dataset, load_dataset, make_phantoms, phantom_dataset
 from covidlib.data.images import resized
@@ -28,24 +28,12 @@ from covidlib.evaluation.flow import steps_of
 from covidlib.papers import load_paper
 from covidlib.papers.settings import check_paths, shareable
 from covidlib.results import FORMAT_VERSION, Run, check_run_folder
-from covidlib.study.external import external_name, external_positive
+from covidlib.study.external import external_name, external_test
 from covidlib.study.namespace import Namespace
 from covidlib.study.provenance import provenance, seconds_by_stage
 from covidlib.study.records import Records
 
 T = TypeVar("T")
-# Any other parameter changes the method or the data, and then the paper's numbers do not apply.
-FREE_PARAMETERS = {"weights", "weights_dir", "models", "protocols", "external_dataset", "seed"} | {
-    "device", "n_jobs", "show_images", "output_dir"
-}  # fmt: skip
-NOT_IN_PIPELINES = {
-    "dataset",
-    "external_dataset",
-    "models",
-    "protocols",
-    "show_images",
-    "output_dir",
-}
 
 
 class Study:
@@ -68,7 +56,9 @@ class Study:
 
     def __init__(self, paper: str, parameters: Mapping[str, Any]) -> None:
         self._started, self.paper = time.perf_counter(), load_paper(paper)
-        self._namespace = Namespace(self.paper, parameters)
+        earlier = parameters.get("study")
+        earlier = earlier._namespace if isinstance(earlier, Study) else None
+        self._namespace: Namespace = Namespace(self.paper, parameters, earlier)
         self.settings = self._namespace.settings
         self.quick = self.settings.profile == "quick"
         self._check_places()
@@ -77,8 +67,6 @@ class Study:
         self._costs: Costs = {}
         self._notes: list[str] = []
         self._evaluations: list[tuple[Protocol, Dataset, dict[str, Outcome]]] = []
-        self._pipelines: list[Any] = []
-        self._outdated = self._pipelines_of_other_settings(parameters.get("study"))
         parts = self.settings.folds if self.settings.folds > 1 else 5  # a hold-out takes a fifth
         self.data = self.load(self.settings.dataset, parts, self._check_size)
         self.positive = self.data.positive(self.settings.positive)
@@ -90,7 +78,7 @@ class Study:
     @property
     def comparable(self) -> bool:
         """Whether this run repeats the paper, so that its numbers can be set beside the paper's."""
-        return self._has_the_papers_settings() and self._namespace.runs_the_papers_code()
+        return self._namespace.has_the_papers_settings() and self._namespace.runs_the_papers_code()
 
     @property
     def modality(self) -> str:
@@ -120,11 +108,9 @@ class Study:
         **dials: Any,
     ) -> Dataset:
         """A dataset, at the size of the profile. `dials` apply to phantoms."""
-        with ledger(self._costs):
+        with ledger(self._costs), recording(self._notes):
             if name != "phantom":
-                data = load_dataset(name, self.quick, folds, check_size=check_size)
-                self._notes += [f"{data.name}: {note}" for note in data.notes]
-                return data
+                return load_dataset(name, self.quick, folds, check_size=check_size)
             n_patients = max(self.budget(60, quick=16), folds)
             usual: dict[str, Any] = {"modality": self.paper.modality, "n_patients": n_patients}
             return phantom_dataset(**usual | self.paper.phantoms | dials)
@@ -157,13 +143,14 @@ class Study:
         if isinstance(protocol.splitter, External) and data is not self.data:
             unchecked = replace(protocol.splitter, training=data, is_apart=False)
             protocol = replace(protocol, splitter=unchecked)
-        seed, n_jobs, groups = (
-            self.settings.seed,
-            self.settings.n_jobs,
-            data.table["group"].to_numpy(),
-        )
+        seed, groups = self.settings.seed, data.table["group"].to_numpy()
         run = partial(
-            evaluate, X=data.paths, labels=labels, groups=groups, seed=seed, n_jobs=n_jobs
+            evaluate,
+            X=data.paths,
+            labels=labels,
+            groups=groups,
+            seed=seed,
+            n_jobs=self.settings.n_jobs,
         )
         blind = floors(seed, metadata=data.entry.original_files if data.entry else True)
         plain = replace(protocol, before_split=(), carry_over=False, choose_on_test=None)
@@ -182,7 +169,7 @@ class Study:
             if protocol.is_leak_free and set(among) <= set(outcomes):
                 rivals = {model: outcomes[model] for model in among}
                 if lacking := [m for m in among if least not in rivals[m].summaries[0]]:
-                    self._skip(name, f"it goes by {least}, which {lacking[0]} does not give")
+                    self._note(f"Skipped {name}: it goes by {least}, which {lacking[0]} lacks.")
                 else:
                     self._records.add(name, protocol, best_in_each_fold(rivals, least), data)
 
@@ -214,7 +201,7 @@ class Study:
         self._namespace.check_unchanged()
         with ledger(self._costs):
             tables = self._records.scored()
-        if self._has_the_papers_settings() and not self.comparable:
+        if self._namespace.has_the_papers_settings() and not self.comparable:
             self._note("This run gets no verdicts, since its code is not the paper's notebook's.")
         run = Run(**tables, info=self._info(tables["summaries"]))
         run.save(self._folder)
@@ -224,11 +211,6 @@ class Study:
     @property
     def _folder(self) -> Path:
         return Path(self.settings.output_dir or f"runs/{self.paper.name}").expanduser()
-
-    def _has_the_papers_settings(self) -> bool:
-        given, defaults = self.settings.model_dump(), self.paper.defaults()
-        same = all(given[name] == defaults[name] for name in defaults.keys() - FREE_PARAMETERS)
-        return same and self.settings.weights != "random"
 
     def _check_places(self) -> None:
         """Refuse now what would otherwise fail only after the work."""
@@ -241,14 +223,6 @@ class Study:
             copies = self.settings.model_dump().get(self.paper.copies_setting or "", 1)
             check_pairwise(round(n_images * copies), self.paper.name)
 
-    def _pipelines_of_other_settings(self, earlier: object) -> list[Any]:
-        """What the notebook's last study ran, if a cell left unrun would keep its settings."""
-        if not isinstance(earlier, Study):
-            return []
-        then, now = earlier.settings.model_dump(), self.settings.model_dump()
-        is_same = all(then.get(name) == now[name] for name in now.keys() - NOT_IN_PIPELINES)
-        return earlier._outdated + ([] if is_same else earlier._pipelines)
-
     def _wanted(
         self, pipelines: Mapping[str, Any], protocol: Protocol, labels: np.ndarray
     ) -> dict[str, Any]:
@@ -260,20 +234,14 @@ class Study:
             if not self.runs(model):
                 continue
             classifier = steps_of(pipeline)[-1]
-            if any(classifier is steps_of(old)[-1] for old in self._outdated):
-                raise InputError(
-                    f"{model} was built before a parameter changed."
-                    " Run all cells again, from the first."
-                )
+            self._namespace.check_up_to_date(model, classifier)
             if len(set(labels) - {""}) < 2:
-                self._skip(protocol.name, "it would train on one class")
+                self._note(f"Skipped {protocol.name}: it would train on one class.")
             elif protocol.carry_over and not can_carry_over(pipeline):
-                self._skip(
-                    f"{protocol.name} for {model}", f"{type(classifier).__name__} has no warm_start"
-                )
+                kind = type(classifier).__name__
+                self._note(f"Skipped {protocol.name} for {model}: {kind} has no warm_start.")
             else:
                 wanted[model] = pipeline
-        self._pipelines += wanted.values()
         return wanted
 
     def _task(self, protocol: Protocol) -> Task:
@@ -285,12 +253,8 @@ class Study:
         n_done = len(self._evaluations)
         return Task(protocol.name, n_done + 1 + len(to_come), n_done)
 
-    def _skip(self, what: str, reason: str) -> None:
-        self._note(f"Skipped {what}: {reason}.")
-
     def _note(self, text: str) -> None:
-        if text not in self._notes:
-            self._notes.append(text)
+        with recording(self._notes):
             notice(text)
 
     def _load_external(self) -> External | None:
@@ -301,19 +265,13 @@ class Study:
             other = self.load(name, seed=1, lesion=0.7)
         except InputError as error:
             raise InputError(f"external_dataset: {error}") from None
-        if other.synthetic:
-            other = replace(other, name="other_phantoms")
-        elif other.name == self.data.name:
-            other = replace(other, name=f"{other.name} (external)")
-        whole = External(
-            other, external_positive(other, self.data, self.positive), self.data, self.positive
-        )
-        with ledger(self._costs):
-            rows = whole.rows_apart_from(self.data.paths)
+        with ledger(self._costs), recording(self._notes):
+            external = external_test(other, self.data, self.positive)
+        n_shared = len(other) - len(external.dataset)
         self.measure(
-            "external test", other.name, images=len(other), overlapping=len(other) - len(rows)
+            "external test", external.dataset.name, images=len(other), overlapping=n_shared
         )
-        return replace(whole, dataset=other.subset(other.table.index.isin(rows)), is_apart=True)
+        return external
 
     def _info(self, summaries: pd.DataFrame) -> dict[str, Any]:
         networks = summaries.get("weights", pd.Series()).dropna()
