@@ -90,7 +90,9 @@ def test_a_failure_stops_nothing_and_a_rerun_does_only_what_is_missing(tmp_path,
     assert not [path for path in shared if str(tmp_path).encode() in path.read_bytes()]
     (tmp_path / "published" / "ozyurt2021" / "dropped").mkdir(parents=True)
     publish_grid(tmp_path / "out", tmp_path / "published")
-    assert sorted(tmp_path.glob("published/*/*")) == sorted(grid_folders(tmp_path / "published"))
+    assert sorted(tmp_path.glob("published/[!.]*/*")) == sorted(
+        grid_folders(tmp_path / "published")
+    )
     assert len(Run.load(grid_folders(tmp_path / "published")[1]).scores)
     next((tmp_path / "good" / "scans" / "covid").iterdir()).write_bytes(b"changed since its run")
     assert main(command) == 1

@@ -140,7 +140,15 @@ def test_a_saved_edit_never_becomes_what_the_paper_did(clone):
     assert "has been edited" in covidlib("--as-published", "--publish").stderr
     assert covidlib(*narrow).returncode == 0
     assert (last_run()["parameters"]["folds"], last_run()["comparable"]) == (5, True)
-    cells = edited("leaks", {"folds = 5": "folds = 2", 'models = "all"': 'models = "Patients"'})
+    cells = edited(
+        "leaks",
+        {
+            "folds = 5": "folds = 2",
+            '"all"': '"Patients"',
+            'protocols = "all"': 'protocols = "leak_on"',
+            "n_jobs = 2": "n_jobs = 1",
+        },
+    )
     assert not any(errors(executed(cells, clone)))
     assert (last_run()["parameters"]["folds"], last_run()["comparable"]) == (2, False)
     path.write_text(original.replace("hog, KNN(1), data", "hog, KNN(3), data"))

@@ -58,11 +58,12 @@ def test_bad_commands_are_refused_before_any_work(arguments, message, tmp_path, 
 
 def test_a_failed_run_names_its_cause_and_keeps_the_old_results(tmp_path, capsys):
     shutil.copytree(ROOT / "results" / "ozyurt2021", tmp_path / "ozyurt2021")
-    (tmp_path / 'an "empty" {folder}').mkdir()
+    (tmp_path / "scans" / "covid").mkdir(parents=True)
+    (tmp_path / "scans" / "covid" / 'an "empty" {file}.png').touch()
     before = snapshot(tmp_path)
-    dataset = str(tmp_path / 'an "empty" {folder}')
+    dataset = str(tmp_path / "scans")
     assert main(["run", "ozyurt2021", "-p", "dataset", dataset, "--out", str(tmp_path)]) == 1
-    assert 'an "empty" {folder} holds no images' in capsys.readouterr().err
+    assert 'an "empty" {file}.png: not a PNG' in capsys.readouterr().err
     (tmp_path / "ozyurt2021" / "failed.ipynb").unlink()
     assert snapshot(tmp_path) == before
 
