@@ -11,7 +11,7 @@ def test_one_bar_counts_the_nested_work_and_ticks_while_a_step_is_slow(capsys, m
     with working_on(Task("leak_free", total=4, done=2)):
         for fold in progress.progress(range(5), "fold", counts=True):
             for _ in progress.progress(range(1), "training"):
-                time.sleep(2.5 if fold == 1 else 0)
+                time.sleep(4 if fold == 1 else 0)
     *_, last, blank, _ = capsys.readouterr().err.split("\r")
     assert last.startswith(" 55%")
     assert last.strip().endswith("leak_free 3/4 › fold 2/5 › training")
