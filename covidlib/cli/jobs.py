@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib.metadata import distributions
 from importlib.util import find_spec
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -15,9 +14,10 @@ from covidlib._core.errors import InputError
 from covidlib._core.files import PACKAGE, replacing, shipped
 from covidlib._core.fingerprint import fingerprint
 from covidlib._core.outputs import HIDDEN
+from covidlib._core.versions import package_versions
 from covidlib.cli.runner import run_notebook
 from covidlib.papers import Paper
-from covidlib.papers.cells import present_cells, sealed_cells
+from covidlib.papers.cells import is_sealed
 from covidlib.papers.settings import own_path
 from covidlib.results import result_files
 
@@ -49,8 +49,7 @@ def do_jobs(
     pending: list[Job] = []
     for job in jobs:
         # An edited notebook may use any file, so nothing shows that its old results still hold.
-        is_sealed = present_cells(job.paper) == sealed_cells(job.paper)
-        (finished if is_sealed and _is_done(job, out) else pending).append(job)
+        (finished if is_sealed(job.paper) and _is_done(job, out) else pending).append(job)
     print(f"{len(pending)} of {len(jobs)} runs to do.", flush=True)
     yield from ((job, "") for job in finished)
     if scheduler and pending:
@@ -122,8 +121,7 @@ def _inputs(job: Job) -> str:
 @functools.cache
 def _installation() -> str:
     library = sorted(path for path in PACKAGE.rglob("*") if path.suffix in LIBRARY_FILES)
-    versions = sorted({f"{package.name} {package.version}" for package in distributions()})
-    return fingerprint(library, shipped("data_manifest.yaml"), versions)
+    return fingerprint(library, shipped("data_manifest.yaml"), package_versions())
 
 
 def _outputs(job: Job, out: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from covidlib._core.files import PACKAGE
 from covidlib._core.outputs import all_or_nothing
 from covidlib.cli.runner import check_run
 from covidlib.papers import Paper
-from covidlib.papers.cells import present_cells, sealed_cells
+from covidlib.papers.cells import is_sealed
 from covidlib.papers.settings import check_parameters
 from covidlib.results import Run, grid_folders, result_files
 
@@ -35,7 +35,7 @@ def book_module(name: str) -> ModuleType:
 
 
 def check_sealed(paper: Paper) -> None:
-    if present_cells(paper) != sealed_cells(paper):
+    if not is_sealed(paper):
         raise InputError(
             f"--publish: the code of {paper.notebook} has been edited. Restore it; or, if it is to"
             f" be the paper's pipeline from now on, run `covidlib seal {paper.name}`."

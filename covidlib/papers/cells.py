@@ -23,6 +23,10 @@ def present_cells(paper: Paper) -> list[str]:
     return [cell_hash(source) for source in sources if source.strip()]
 
 
+def is_sealed(paper: Paper) -> bool:
+    return present_cells(paper) == sealed_cells(paper)
+
+
 def seal(paper: Paper) -> None:
     """Declare that the notebook's present code is the paper's pipeline."""
     paper.seal.write_text("\n".join(present_cells(paper)) + "\n")

@@ -4,7 +4,6 @@ import os
 import platform
 import subprocess
 from collections import defaultdict
-from importlib.metadata import version
 from typing import Any
 
 import torch
@@ -12,19 +11,14 @@ import torch
 from covidlib._core.files import PACKAGE
 from covidlib._core.hardware import arithmetic
 from covidlib._core.timing import Costs
-
-PACKAGES = (
-    "covidlib numba numpy opencv-python-headless pandas pillow scikit-image scikit-learn scipy"
-    " timm torch torchvision"
-)
+from covidlib._core.versions import package_versions
 
 
 def provenance(device: str) -> dict[str, Any]:
     kind, precision = arithmetic(device)
     return {
         "commit": _commit(),
-        "versions": {"python": platform.python_version()}
-        | {p: version(p) for p in PACKAGES.split()},
+        "versions": {"python": platform.python_version()} | package_versions(),
         "hardware": {
             "cpu": torch.cpu.get_capabilities().get("cpu_name", platform.machine()),
             "cores": os.cpu_count(),
