@@ -30,6 +30,9 @@ parts:
       - file: book/manual/rerun
       - file: book/manual/own-data
       - file: book/manual/descriptions
+      - file: book/manual/audit
+      - file: book/manual/own-model
+      - file: book/chapters/own_model
       - file: book/manual/claims
       - file: book/manual/batches
       - file: book/manual/results

@@ -151,3 +151,72 @@ cohen_external:
   sources:
     cohen: *cohen
   registry: data/registry/cohen_external.csv
+
+actualmed:
+  title: Actualmed COVID-19 chest X-rays
+  modality: xray
+  makers: The COVID-Net team, with Actualmed and Universitat Jaume I (2020)
+  citation: [actualmed2020]
+  home: https://github.com/agchung/Actualmed-COVID-chestxray-dataset
+  terms: For research purposes only.
+  classes: {covid: 26, no_finding: 18}
+  against_paper: >-
+    Used by none of the papers. A test set whose cases and controls come from one Spanish source.
+    It has the 44 of the 185 labelled images that are under 4 MiB, which is no random draw. Its
+    classes differ in view: 21 of the 26 cases are AP, and 4 of the 18 controls.
+  sources:
+    actualmed:
+      files: https://raw.githubusercontent.com/agchung/Actualmed-COVID-chestxray-dataset/27240dd8dec9454bc97f9f3c0c432ef434de2517
+      archive: https://codeload.github.com/agchung/Actualmed-COVID-chestxray-dataset/tar.gz/27240dd8dec9454bc97f9f3c0c432ef434de2517
+  registry: data/registry/actualmed.csv
+
+hannover:
+  title: Hannover COVID-19 image repository
+  modality: xray
+  makers: Institute for Diagnostic and Interventional Radiology, Hannover Medical School (2020)
+  citation: [hannover2020]
+  home: https://github.com/ml-workgroup/covid-19-image-repository
+  terms: CC BY 3.0.
+  classes: {covid: 243}
+  against_paper: >-
+    Used by none of the papers. A test set of cases only, from 71 patients of one hospital. The
+    later release of the radiography database took images from it.
+  sources:
+    hannover:
+      files: https://raw.githubusercontent.com/ml-workgroup/covid-19-image-repository/ad7ab099b425f16e06bba22322336b7d6a732965
+      archive: https://codeload.github.com/ml-workgroup/covid-19-image-repository/tar.gz/ad7ab099b425f16e06bba22322336b7d6a732965
+  registry: data/registry/hannover.csv
+
+shenzhen_tb:
+  title: Shenzhen tuberculosis chest X-rays
+  modality: xray
+  makers: Jaeger et al. (2014), US National Library of Medicine
+  citation: [jaeger2014]
+  home: US National Library of Medicine
+  terms: We have not seen the terms.
+  classes: {normal: 279, tuberculosis: 287}
+  against_paper: >-
+    Used by none of the papers. One half of our positive control: cases and controls from one
+    hospital. These are the Shenzhen images of lung_masks, at 512 px, under their diagnoses.
+  external: montgomery_tb
+  original_files: false
+  sources:
+    masks: *masks
+  registry: data/registry/shenzhen_tb.csv
+
+montgomery_tb:
+  title: Montgomery County tuberculosis chest X-rays
+  modality: xray
+  makers: Jaeger et al. (2014), US National Library of Medicine
+  citation: [jaeger2014]
+  home: US National Library of Medicine
+  terms: We have not seen the terms.
+  classes: {normal: 80, tuberculosis: 58}
+  against_paper: >-
+    Used by none of the papers. The other half of our positive control, from one screening
+    programme. These are the Montgomery images of lung_masks, at 512 px, under their diagnoses.
+  external: shenzhen_tb
+  original_files: false
+  sources:
+    masks: *masks
+  registry: data/registry/montgomery_tb.csv

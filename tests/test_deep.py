@@ -87,7 +87,7 @@ def test_wrong_weights_are_refused_by_name(tmp_path):
 
 
 @pytest.mark.parametrize("dtype", [None, torch.float32])
-@pytest.mark.parametrize("name", ["resnet18", "inception_resnet_v2"])
+@pytest.mark.parametrize("name", ["resnet18", "inception_resnet_v2", "vit_small_patch14_dinov2"])
 def test_rewritten_networks_equal_the_pretrained_ones(name, dtype, monkeypatch):
     if dtype:
         monkeypatch.setattr(inference, "fast_dtype", lambda device: dtype)
@@ -125,7 +125,8 @@ def test_normalisation_and_size_are_those_that_the_weights_makers_state(network)
         assert network.size == 227  # the paper's, which gives the same maps as torchvision's 224
     else:
         stated = timm.get_pretrained_cfg(network.source.removeprefix("timm/"))
-        assert network.size == stated.input_size[1]
+        takes_any_size = "patch14" in network.name and network.size % 14 == 0
+        assert takes_any_size or network.size == stated.input_size[1]
     assert np.allclose(network.normalisation, [stated.mean, stated.std])
 
 

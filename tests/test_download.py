@@ -142,7 +142,7 @@ def test_import_of_nothing_useful_fails(register, tmp_path):
 
 def test_manifest_agrees_with_its_registries():
     entries = manifest.manifest()
-    assert len(entries) == 8
+    assert len(entries) == 12
     for entry in entries.values():
         files = entry.files()
         assert files["label"].value_counts().to_dict() == entry.classes

@@ -8,12 +8,15 @@ from conftest import ROOT
 
 from covidlib import evaluation, features, imaging, models, selection
 from covidlib.results import Run
+from covidlib.study import assess
 
 PUBLIC = [getattr(p, name) for p in (imaging, features, selection, models) for name in p.__all__]
 ESTIMATORS = [thing for thing in PUBLIC if isinstance(thing, type)]
 
 
-@pytest.mark.parametrize("thing", [*ESTIMATORS, evaluation.evaluate, Run], ids=lambda t: t.__name__)
+@pytest.mark.parametrize(
+    "thing", [*ESTIMATORS, evaluation.evaluate, Run, assess], ids=lambda t: t.__name__
+)
 def test_a_docstring_has_an_example_that_gives_what_it_shows(thing, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {thing.__name__: thing}

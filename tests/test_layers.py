@@ -8,6 +8,7 @@ ORDER = """
     data
     papers imaging features selection models evaluation
     results
+    batches
     report study
     audit
     cli

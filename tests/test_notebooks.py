@@ -58,15 +58,18 @@ def test_quick_run_on_the_real_sample_shows_its_predictions_and_no_image(
     rows = select(run.predictions, model=paper.headline.model, task=paper.headline.task)
     rows = select(rows, protocol="leak_free")
     rows = select(rows, split=rows["split"].min())  # the folds, where there is a hold-out too
-    balanced = (rows["label"] == rows["predicted"]).groupby(rows["label"]).mean().mean()
-    accuracy = (rows["label"] == rows["predicted"]).mean()
     if name == "shortcuts":  # its table is of all three classes
         rows = select(run.predictions, model="Baseline", protocol="leak_free", task="three_class")
-        accuracy = (rows["label"] == rows["predicted"]).mean()
+    if name == "transfer":
+        rows = select(run.predictions, model="Baseline", split="from_shenzhen_tb")
+    is_right = rows["label"] == rows["predicted"]
+    if name in ("leaks", "transfer"):  # their tables give balanced accuracy
+        is_right = is_right.groupby(rows["label"]).mean()
     page = "".join(output.get("data", {}).get("text/html", "") for output in outputs(executed))
-    cells = re.findall(rf"<td>{re.escape(paper.headline.model)}</td>.*?</tr>", page, re.DOTALL)
+    model = "leak-free" if name == "own_model" else paper.headline.model  # it has but one
+    cells = re.findall(rf"<td>{re.escape(model)}</td>.*?</tr>", page, re.DOTALL)
     shown = [float(number) for number in re.findall(r"<td>([\d.]+)", "".join(cells))]
-    assert pytest.approx(100 * (balanced if name == "leaks" else accuracy), abs=0.051) in shown
+    assert pytest.approx(100 * is_right.mean(), abs=0.051) in shown
     if name != "leaks":
         data = load_dataset(run.info["data"]["name"], sample=True)
         assert not shown_images(figures_in(executed), data)

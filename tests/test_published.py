@@ -25,7 +25,7 @@ from covidlib.data.images import resized
 from covidlib.data.manifest import manifest
 from covidlib.evaluation.floors import FLOORS
 from covidlib.evaluation.scoring import KEYS, score
-from covidlib.papers import load_paper, notebook_names, paper_names
+from covidlib.papers import load_paper, paper_names
 from covidlib.report.pictures import gallery
 from covidlib.report.style import collected
 from covidlib.report.verdicts import compare, reported
@@ -109,7 +109,7 @@ def test_stand_ins_are_marked(run):
         assert text.endswith("%") == (not row.stand_in)
 
 
-@pytest.mark.parametrize("name", notebook_names())
+@pytest.mark.parametrize("name", Sources(ROOT).notebooks())
 def test_no_chapter_is_stale_or_holds_a_warning(name):
     paper = load_paper(name)
     path = ROOT / "book" / "chapters" / f"{paper.name}.ipynb"

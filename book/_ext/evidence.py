@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 from book._ext.headlines import claim, headline_scores, ladders
 from book._ext.sources import Sources
 from covidlib.evaluation import Folds, Protocol, evaluate
+from covidlib.evaluation.floors import fact_floor
 from covidlib.evaluation.metrics import all_metrics, paired_difference
 from covidlib.evaluation.scoring import own_task
 from covidlib.papers import load_paper
@@ -66,8 +66,8 @@ def view_floor(run: Run) -> pd.Series:
     """The AUC of a model that is told only the view, inside the run's own external images."""
     images = select(run.predictions, protocol="external").drop_duplicates("file")
     labels = np.where(images["label"] == run.info["positive"], "case", "control")
-    views, groups = pd.get_dummies(images["view"]).to_numpy(float), images["group"].to_numpy()
-    model, protocol = LogisticRegression(class_weight="balanced"), Protocol("inside", Folds(5))
+    views, groups = images[["view"]].to_numpy(str), images["group"].to_numpy()
+    model, protocol = fact_floor(), Protocol("inside", Folds(5))
     rows = evaluate({"view": model}, views, labels, groups, protocol)["view"].predictions
     scores = all_metrics(rows.assign(group=groups[rows["row"]]), "case").assign(stand_in="")
     return select(scores, metric="auc").iloc[0]

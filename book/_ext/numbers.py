@@ -86,7 +86,7 @@ def _difference(run: Run, one: str, other: str, protocol: str, metric: str, **fi
     names = ["model", "task", "protocol", "split", "part"]
     first, second = (select(run.predictions, **row[names].to_dict()) for row in rows)
     gap = paired_difference(first, second, metric, run.info["positive"])
-    return signed(*gap, " ".join(row["stand_in"] for row in rows), " points")
+    return signed(*gap, " ".join(row["stand_in"] for row in rows), " points", metric)
 
 
 def _verdicts(run: Run, **filters: str) -> str:

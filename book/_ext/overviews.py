@@ -10,7 +10,6 @@ from book._ext.scoreboard import scoreboard
 from book._ext.sources import Sources
 from book._ext.stored_readings import stored_readings
 from covidlib.data.manifest import manifest
-from covidlib.papers import notebook_names
 from covidlib.report.style import as_html, words
 from covidlib.report.tables import interval
 from covidlib.results import Run, select
@@ -51,7 +50,7 @@ def audits(sources: Sources) -> str:
 
 
 def _by_command(sources: Sources) -> dict[str, list[Run]]:
-    alone = {name: [sources.run(name)] for name in notebook_names()}
+    alone = {name: [sources.run(name)] for name in sources.notebooks()}
     return alone | {f"grids/{name}.yaml": sources.grid(name) for name in sources.grid_names()}
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from book._ext.stored_readings import Readings
 from covidlib._core.outputs import finish_writing
-from covidlib.papers import paper_names
+from covidlib.papers import notebook_names, paper_names
 from covidlib.results import Run, grid_folders, read_table, select
 
 load_run = functools.cache(Run.load)
@@ -21,6 +21,10 @@ class Sources:
 
     def published(self, name: str) -> Path:
         return self.root / "results" / name
+
+    def notebooks(self) -> list[str]:
+        """Those that have a published run."""
+        return [name for name in notebook_names() if self.published(name).exists()]
 
     def files(self, name: str) -> tuple[Path, Path]:
         """A chapter's executed notebook and its result folder."""

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import cloudpickle
+
 from covidlib._core.files import cache_home, replacing
 from covidlib._core.timing import charge, timed
 
@@ -38,7 +40,7 @@ def store(key: str, value: Any) -> None:
             zipfile.ZipFile(scratch, "w") as archive,
             archive.open("value", "w", force_zip64=True) as file,
         ):
-            pickle.dump(value, file, protocol=5)
+            cloudpickle.dump(value, file, protocol=5)  # a user's model may hold a lambda
 
 
 def cached(stage: str, key: str, compute: Callable[[], T], min_seconds: float = 0) -> T:

@@ -1,77 +1,63 @@
 """What an audit measures."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from covidlib._core.errors import InputError
+from covidlib.audit.predictions import Scored, score_given
+from covidlib.audit.predictions_file import read_predictions
 from covidlib.data.dataset import Dataset
+from covidlib.data.facts import facts_of
 from covidlib.data.names import plainly_positive
+from covidlib.evaluation.association import p_of_fact, p_of_scores
 from covidlib.evaluation.engine import evaluate
-from covidlib.evaluation.floors import floors
+from covidlib.evaluation.floors import fact_floor, floors
 from covidlib.evaluation.protocols import Folds, Protocol
 from covidlib.evaluation.scoring import own_task, score, tabulate
 from covidlib.results import select
 
 FOLDS = 5
-FEWEST_FOR_AUC = 5 * FOLDS  # in a class; a fold's AUC of fewer is often high by chance
-CLEARLY = 0.05  # how far above chance an interval must start to raise the alarm
+LEVEL = 0.025  # the chance that random labels give any finding, shared among all the tests
+CLEARLY = 0.05  # how far above chance an interval must also start, to raise the alarm
 
 
 @dataclass(frozen=True)
 class Audit:
-    """`copies` has a row for each image that has a copy, numbered by `set`.
+    """What was measured on a dataset, and perhaps on a model's predictions for it.
 
-    `positive` is None if no class was named, and none is plainly the one of interest.
+    Attributes
+    ----------
+    positive : str or None
+        None if no class was named, and none is plainly the one of interest.
+    copies : DataFrame
+        A row for each image that has a copy, numbered by `set`.
+    scores : DataFrame
+        The floors' scores.
+    p_values : Series
+        For each floor that could be tested, already multiplied by the number of tests.
     """
 
     data: Dataset
     positive: str | None
     copies: pd.DataFrame
     scores: pd.DataFrame
+    p_values: pd.Series
+    predictions: Scored | None = None
 
-    def shortcuts(self, margin: float = CLEARLY) -> list[str]:
-        """The floors whose balanced accuracy or AUC is more than `margin` above chance."""
+    def shortcuts(self) -> list[str]:
+        """The floors that beat chance."""
+        return list(self.p_values.index[self.p_values < LEVEL])
+
+    def strong_shortcuts(self) -> list[str]:
+        """Those whose balanced accuracy or AUC is clearly far above chance."""
         n_classes = len(self.data.classes)
         chance = self.scores["metric"].map({"balanced_accuracy": 1 / n_classes, "auc": 0.5})
-        above = self.scores[self.scores["low"] > chance + margin + 1e-6]
-        if self.data.table.groupby("label")["group"].nunique().min() < FEWEST_FOR_AUC:
-            above = select(above, metric="balanced_accuracy")
-        return sorted(set(select(above, task=own_task(n_classes))["model"]))
-
-    @property
-    def verdict(self) -> str:
-        question = "the classes can be told apart without the lungs"
-        if found := self.shortcuts():
-            return f"Alarm: {question}, by {' and by '.join(found)}."
-        if found := self.shortcuts(margin=0):
-            return f"Caution: there is a weak sign that {question}, by {' and by '.join(found)}."
-        return f"No sign that {question}."
-
-    @property
-    def crossings(self) -> list[str]:
-        """What stands on both sides of a given split, or in two classes."""
-        counts = {
-            "Sets of copies that cross the given splits": self.crossing("set", "split"),
-            "Patients in more than one split": self.crossing("patient", "split"),
-            "Sets of copies that cross classes": self.crossing("set", "label"),
-        }
-        return [f"{what}: {count:,}." for what, count in counts.items() if count]
-
-    @property
-    def caveats(self) -> list[str]:
-        caveats = []
-        if n_sets := self.copies["set"].nunique():
-            caveats.append(f"Sets of copies: {n_sets:,}, with {len(self.copies):,} images.")
-        if n_unknown := (self.data.table["patient"] == "").sum():
-            caveats.append(
-                f"Patient ids are missing for {n_unknown:,} images, so one patient may stand on"
-                " both sides of a split unseen. Give them in a table, or by `patient_pattern` in a"
-                " description."
-            )
-        if self.positive is None:
-            caveats.append("No class is plainly the one of interest. Name it with --positive.")
-        return caveats
+        above = self.scores[self.scores["low"] > chance + CLEARLY + 1e-6]
+        return [name for name in self.shortcuts() if name in set(above["model"])]
 
     def crossing(self, unit: str, boundary: str) -> int:
         """How many patients, or sets of copies, stand in more than one class or given split."""
@@ -82,25 +68,65 @@ class Audit:
         return int((known.groupby(unit)[boundary].nunique() > 1).sum())
 
 
-def audit(data: Dataset, positive: str | None = None, seed: int = 0, n_jobs: int = 1) -> Audit:
-    """Find a dataset's duplicates, and score the floors on it with patients kept apart."""
+def audit(
+    data: Dataset,
+    positive: str | None = None,
+    seed: int = 0,
+    n_jobs: int = 1,
+    predictions: str | os.PathLike[str] | None = None,
+) -> Audit:
+    """Find a dataset's copies, and score the floors on it with patients kept apart.
+
+    With a file of `predictions`, also score those beside the floors.
+    """
     if len(data.classes) < 2:
         raise InputError(f"{data.name} has only the class {data.classes[0]!r}; two are needed.")
-    positive = data.positive(positive) if positive else plainly_positive(data.classes)
+    positive = (
+        data.positive(positive) if positive or predictions else plainly_positive(data.classes)
+    )
     of_interest = positive or data.classes[0]
-    protocol, groups = Protocol("leak_free", Folds(FOLDS)), data.groups
-    blind = floors(seed, metadata=data.entry.original_files if data.entry else True)
-    outcomes = evaluate(blind, data.paths, data.labels, groups, protocol, seed, n_jobs)
-    predictions = pd.concat(
-        tabulate(outcome.predictions, data, of_interest).assign(model=model)
-        for model, outcome in outcomes.items()
-    ).assign(protocol=protocol.name, split=protocol.split_name, seed=seed)
-    scores = score(predictions, of_interest).round(8)
+    given = read_predictions(Path(predictions), data, of_interest) if predictions else None
+    rows, p_values = run_floors(data, of_interest, seed, n_jobs)
+    scores = score(rows, of_interest).round(8)
     if positive is None:  # keep only what is the same whichever class that is
         one_sided = ["sensitivity", "specificity", "precision", "f1"]
         one_sided += ["auc"] if len(data.classes) > 2 else []
         scores = select(scores[~scores["metric"].isin(one_sided)], task=own_task(len(data.classes)))
-    return Audit(data, positive, _copies(data), scores)
+    scored = score_given(given, data, of_interest, rows) if given else None
+    return Audit(data, positive, _copies(data), scores, p_values, scored)
+
+
+def run_floors(
+    data: Dataset, positive: str, seed: int = 0, n_jobs: int = 1
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The leak-free predictions of every floor, those of recorded facts too, and their p-values."""
+    protocol, p_values = Protocol("leak_free", Folds(FOLDS)), {}
+    blind = floors(seed, metadata=data.has_original_files)
+    outcomes = evaluate(blind, data.paths, data.labels, data.groups, protocol, seed, n_jobs)
+    for name in [name for name in blind if name != "majority"]:
+        rows = outcomes[name].predictions
+        p_values[name] = p_of_scores(rows.assign(group=data.groups[rows["row"]]))
+    for fact, values in testable_facts(data).items():
+        known = data.table[values != ""]
+        X, labels = values.to_numpy(str)[:, None], np.where(values != "", data.labels, "")
+        outcomes |= evaluate({fact: fact_floor()}, X, labels, data.groups, protocol, seed)
+        p_values[fact] = p_of_fact(values[known.index], known["label"], known["group"])
+    predictions = pd.concat(
+        tabulate(outcome.predictions, data, positive).assign(model=model)
+        for model, outcome in outcomes.items()
+    ).assign(protocol=protocol.name, split=protocol.split_name, seed=seed)
+    tested = pd.Series(p_values, dtype=float).dropna()
+    return predictions, (tested * len(tested)).clip(upper=1)
+
+
+def testable_facts(data: Dataset) -> dict[str, pd.Series]:
+    """The facts that vary, and are known for enough patients of every class."""
+    testable = {}
+    for fact, values in facts_of(data.table).items():
+        patients = data.table[values != ""].groupby("label")["group"].nunique()
+        if (patients >= FOLDS).sum() == len(data.classes) and values[values != ""].nunique() > 1:
+            testable[str(fact)] = values
+    return testable
 
 
 def _copies(data: Dataset) -> pd.DataFrame:

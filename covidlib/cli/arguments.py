@@ -54,7 +54,10 @@ def parser() -> argparse.ArgumentParser:
         "data", metavar="DATA", help="a folder, a table, a YAML description or a dataset's name"
     )
     c.add_argument("--out", type=Path, required=True, metavar="DIR")
-    c.add_argument("--positive", metavar="CLASS", help="the class whose AUC is shown")
+    c.add_argument("--positive", metavar="CLASS", help="the class of interest")
+    c.add_argument(
+        "--predictions", type=Path, metavar="FILE", help="a model's scores or classes, by file"
+    )
     c.add_argument("--show-images", action="store_true", help="picture the duplicates")
 
     c = command(commands, "claims", claims)

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from covidlib._core.outputs import check_replaceable, writing
+from covidlib._core.outputs import check_replaceable, is_ours, writing
+from covidlib.batches import Batch
 from covidlib.cli.jobs import Job, do_jobs
 from covidlib.papers.settings import own_path
+from covidlib.report.batch import as_picture, as_text
 from covidlib.results import read_table, write_table
 
-GATHERED = ("runs.csv", "scores.csv")
+GATHERED = ("runs.csv", "scores.csv", "summary.csv", "summary.png")
 
 
 def run_grid(
@@ -24,11 +26,14 @@ def run_grid(
             lines = [f"failed: {fault}"] if fault else ["done", *job.notes(out)]
             print(f"{job.name}:", "\n  ".join(lines), flush=True)
     finally:
-        _gather(jobs, faults, out)
+        batch = _gathered(jobs, faults, out)
+        _save(batch, out)
+    if len(batch.summary):
+        print(f"\n{as_text(batch)}\n")
     return sum(map(bool, faults.values()))
 
 
-def _gather(jobs: list[Job], faults: dict[str, str], out: Path) -> None:
+def _gathered(jobs: list[Job], faults: dict[str, str], out: Path) -> Batch:
     runs, scores = [], []
     for job in jobs:
         values = {name: str(value) for name, value in job.shown.items() if name != "seed"}
@@ -40,10 +45,18 @@ def _gather(jobs: list[Job], faults: dict[str, str], out: Path) -> None:
         if status == "done":
             table = _with_the_grids_names(read_table(out / job.name / "scores.csv"), job)
             scores.append(pd.DataFrame(about, table.index).join(table))
-    gathered = pd.concat(scores) if scores else pd.DataFrame(columns=["run"])
+    gathered = pd.concat(scores, ignore_index=True) if scores else pd.DataFrame(columns=["run"])
+    return Batch(pd.DataFrame(runs), gathered)
+
+
+def _save(batch: Batch, out: Path) -> None:
     with writing(out, "grid") as draft:
-        for name, table in zip(GATHERED, (pd.DataFrame(runs), gathered), strict=True):
-            write_table(table, draft / name)
+        for name in ("runs", "scores", "summary"):
+            write_table(getattr(batch, name), draft / f"{name}.csv")
+        if len(batch.summary):
+            (draft / "summary.png").write_bytes(as_picture(batch).content)
+    if batch.summary.empty and is_ours(out / "summary.png", "grid"):
+        (out / "summary.png").unlink()
 
 
 def _with_the_grids_names(scores: pd.DataFrame, job: Job) -> pd.DataFrame:

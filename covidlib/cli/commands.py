@@ -63,7 +63,9 @@ def run_batch(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
     for job in jobs if arguments.publish else []:
         publishing.check_sealed(job.paper)
     failures = run_grid(jobs, out, arguments.scheduler, arguments.jobs)
-    print(f"{len(jobs) - failures} done, {failures} failed. Scores: {out / 'scores.csv'}")
+    print(
+        f"{len(jobs) - failures} done, {failures} failed. The summary and the scores are in {out}"
+    )
     if arguments.publish and not failures:
         root = publishing.book_root()
         name = grid.resolve().relative_to((root / "grids").resolve()).with_suffix("")
@@ -76,15 +78,22 @@ def run_batch(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
 
 
 def audit(arguments: argparse.Namespace) -> int:
-    """Check a dataset for duplicates, and for shortcuts that need no lungs."""
+    """Check a dataset for copies and for shortcuts that need no lungs, and score predictions."""
     from covidlib.audit import checks, page
+    from covidlib.audit.findings import caveats, findings, headline
+    from covidlib.audit.predictions_file import read_table_of_predictions
     from covidlib.data import load_dataset
 
-    page.check_folder(arguments.out)
+    page.check_folder(arguments.out, with_predictions=bool(arguments.predictions))
+    if arguments.predictions:  # a file that is no table is refused before the images are read
+        read_table_of_predictions(arguments.predictions)
     data = load_dataset(arguments.data, folds=checks.FOLDS, strict=False)
-    found = checks.audit(data, arguments.positive)
+    found = checks.audit(data, arguments.positive, predictions=arguments.predictions)
     report = page.write_report(found, arguments.out, arguments.show_images)
-    print(*found.crossings, found.verdict, *found.caveats, f"The report: {report}", sep="\n")
+    print(*findings(found), sep="\n")
+    if found.predictions:
+        print(f"The predictions, as given: {headline(found.predictions)}.")
+    print(*caveats(found), f"The report: {report}", sep="\n")
     return 0
 
 
@@ -153,7 +162,7 @@ def data_update(arguments: argparse.Namespace) -> int:
         print(f"{name}: {len(rows) - len(paths)} of {len(rows)} files are sound")
         for path in damaged:
             print(f"  damaged: {path}")
-    # An import is judged by what it found: few users hold all eight datasets.
+    # An import is judged by what it found: few users hold every dataset.
     complete = len(faulty) < len(files) if arguments.action == "import" else faulty.empty
     if not complete:
         print("`covidlib data fetch` downloads what is missing or damaged.", file=sys.stderr)

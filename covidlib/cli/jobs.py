@@ -14,6 +14,7 @@ from covidlib._core.errors import InputError
 from covidlib._core.files import PACKAGE, replacing, shipped
 from covidlib._core.fingerprint import fingerprint
 from covidlib._core.outputs import HIDDEN
+from covidlib._core.user_code import source_of
 from covidlib._core.versions import package_versions
 from covidlib.cli.runner import run_notebook
 from covidlib.papers import Paper
@@ -107,7 +108,9 @@ def _inputs(job: Job) -> str:
     own_files: list[Any] = []
     for name, value in job.parameters.items():
         path = own_path(name, value)
-        if path and name == "weights_dir":
+        if name == "builder" and value:
+            own_files.append(source_of(value, name))
+        elif path and name == "weights_dir":
             own_files.append(sorted(path.expanduser().glob("*")))
         elif path:
             # Only a run on a user's own images pays for importing the decoders.

@@ -1,5 +1,6 @@
 """The one dataset type, whether its images are named in the manifest, drawn or a user's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -74,6 +75,15 @@ class Dataset:
         return self.entry is None and not self.synthetic
 
     @property
+    def is_stand_in(self) -> bool:
+        return self.entry is not None and self.entry.stand_in
+
+    @property
+    def has_original_files(self) -> bool:
+        """Whether the files' sizes and formats are their makers', and not a mirror's."""
+        return self.entry is None or self.entry.original_files
+
+    @property
     def has_patients(self) -> bool:
         return bool((self.table["patient"] != "").all())
 
@@ -93,6 +103,17 @@ class Dataset:
 
     def subset(self, rows: Any) -> Self:
         return replace(self, table=self.table[rows].reset_index(drop=True))
+
+    def renamed(self, classes: dict[str, str]) -> Self:
+        return replace(self, table=self.table.replace({"label": classes}))
+
+    def some(self, per_class: int, seed: int) -> Self:
+        """Whole groups, drawn at random until each class has `per_class` images or runs out."""
+        order = np.random.default_rng(seed).permutation(self.groups.max() + 1)[self.groups]
+        shuffled = self.table.iloc[np.argsort(order, kind="stable")]
+        return self.subset(
+            self.table["group"].isin(shuffled.groupby("label").head(per_class)["group"])
+        )
 
     def positive(self, name: str | None = None) -> str:
         """The class of interest: `name`, or the one class that is plainly it."""
@@ -124,6 +145,22 @@ class Dataset:
         borrowed = other.table[other.table["label"] == controls]
         borrowed = borrowed.assign(file=other.name + "/" + borrowed["file"])
         return replace(self, table=grouped(pd.concat([cases, borrowed], ignore_index=True)))
+
+
+def joined(name: str, parts: Sequence[Dataset]) -> Dataset:
+    """One dataset of several, whose names go to the column `dataset`. Their groups stay apart."""
+    table = pd.concat([part.table.assign(dataset=part.name) for part in parts], ignore_index=True)
+    for column in ("group", "picture"):
+        table[column] = table.groupby(["dataset", column], sort=False).ngroup()
+    table = table.fillna(dict.fromkeys(table.select_dtypes("str"), ""))
+    entry = parts[0].entry if all(part.entry for part in parts) else None
+    if entry:
+        shared = {
+            "stand_in": any(part.is_stand_in for part in parts),
+            "original_files": all(part.has_original_files for part in parts),
+        }
+        entry = entry.model_copy(update=shared)
+    return replace(parts[0], name=name, table=table, entry=entry)
 
 
 def grouped(table: pd.DataFrame) -> pd.DataFrame:

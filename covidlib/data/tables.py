@@ -29,6 +29,11 @@ HEADERS = {
     "age": ["age", "patientage"],
     "sex": ["sex", "patientsex", "gender", "patientgender"],
 }
+OF_PREDICTIONS = {
+    "score": ["score", "probability prob proba yscore yprob scores output logit confidence"],
+    "predicted": ["predicted", "prediction pred ypred predictedclass predictedlabel predclass"],
+    "fold": ["fold", "cvfold kfold testfold"],
+}
 SEPARATORS = ",;\t| "
 TITLE_ROWS = 100  # at most, above the header
 IMAGE_NAME = re.compile(r"\.(png|jpe?g|tiff?|bmp|webp|dcm|dicom)\W*$", re.IGNORECASE)
@@ -56,11 +61,13 @@ def read_rows(path: Path, description: Description) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def find_columns(path: Path, headers: list[str], description: Description) -> dict[str, str]:
+def find_columns(
+    path: Path, headers: list[str], description: Description, known: dict[str, list[str]] = HEADERS
+) -> dict[str, str]:
     """The header of each of our columns that the table has."""
     found: dict[str, str] = {}
     described = {str(column): name for column, name in description.columns.items()}
-    for column, groups in HEADERS.items():
+    for column, groups in known.items():
         if column in described:
             if name := described[column]:
                 found[column] = header_named(name, headers, f"{path}: columns")
@@ -178,9 +185,8 @@ def _header_score(cells: list[str], description: Description) -> int:
     """How many of our columns these cells name."""
     names = set(map(_plain, cells))
     described = names & {_plain(name) for name in description.columns.values() if name}
-    usual = [
-        groups for groups in HEADERS.values() if (names - described) & set(" ".join(groups).split())
-    ]
+    known = (HEADERS | OF_PREDICTIONS).values()
+    usual = [groups for groups in known if (names - described) & set(" ".join(groups).split())]
     return len(described) + len(usual)
 
 

@@ -3,6 +3,7 @@ from .engine import evaluate
 from .metrics import paired_difference
 from .overlap import box_iou, dice
 from .protocols import (
+    Confounded,
     External,
     Folds,
     Holdout,
@@ -15,6 +16,7 @@ from .protocols import (
 from .scoring import score
 
 __all__ = [
+    "Confounded",
     "External",
     "Folds",
     "Holdout",

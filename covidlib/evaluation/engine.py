@@ -244,12 +244,17 @@ def _run_fold(
 
 def _predict(model: Any, flow: Flow, part: str) -> pd.DataFrame:
     X, known = flow.X[part], part in flow.rows
+    if not hasattr(model, "classes_"):
+        raise InputError(
+            f"{type(model).__name__} has no classes_. A classifier's fit must set"
+            " self.classes_ = numpy.unique(y), and return self."
+        )
     scores = class_scores(model, X)
     by_score = isinstance(model, HighestScore)
     table = pd.DataFrame(
         {
             "part": part,
-            "row": flow.rows[part] if known else np.arange(len(X)),
+            "row": flow.rows[part] if known else np.arange(X.shape[0]),
             "label": flow.y(part) if known else "",
             "predicted": model.classes_[scores.argmax(axis=1)] if by_score else model.predict(X),
             **{f"score_{label}": scores[:, i] for i, label in enumerate(model.classes_)},

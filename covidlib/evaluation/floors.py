@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from covidlib._core.per_image import PerImage
 from covidlib.data.images import FORMATS
@@ -40,16 +42,6 @@ def frame_of(side: int) -> np.ndarray:
     return frame
 
 
-class Recorded(PerImage):
-    """What a table says of each image file, such as its view. `facts` is keyed by path."""
-
-    def __init__(self, facts: dict[Path, str]) -> None:
-        self.facts = facts
-
-    def transform_one(self, image: Any) -> np.ndarray:
-        return np.array([self.facts[Path(image)]])
-
-
 def floors(seed: int, metadata: bool = True) -> dict[str, Any]:
     """The floors' pipelines. Leave `metadata` out where a mirror has altered the files."""
     forest = {
@@ -65,3 +57,9 @@ def floors(seed: int, metadata: bool = True) -> dict[str, Any]:
         "border": make_pipeline(BorderPixels(), ExtraTreesClassifier(**forest)),
     }
     return {name: pipelines[name] for name in FLOORS if metadata or name != "metadata"}
+
+
+def fact_floor() -> Any:
+    """A model that is told only one recorded fact, such as the view, as a column of text."""
+    one_hot = OneHotEncoder(handle_unknown="ignore")
+    return make_pipeline(one_hot, LogisticRegression(class_weight="balanced"))

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -90,21 +92,43 @@ class Flow:
         return self.next_steps[key].through(steps[1:])
 
     def _apply(self, step: Any) -> "Flow":
-        if isinstance(step, FeatureUnion):
+        if _is_plain_union(step):  # its branches then share their fits with other pipelines
             branches = [self.through(steps_of(branch)) for _, branch in step.transformer_list]
-            X = {part: np.hstack([branch.X[part] for branch in branches]) for part in self.X}
+            X = {part: _side_by_side([branch.X[part] for branch in branches]) for part in self.X}
             summary = {name: value for b in branches for name, value in b.summary.items()}
             return replace(self, X=X, summary=summary)
         if hasattr(step, "fit_resample"):
             sampler = clone(step)
-            more, _ = sampler.fit_resample(self.X["train"], self.y())
-            rows = self.rows | {"train": self.rows["train"][sampler.sample_indices_]}
-            repeated = pd.Index(sampler.sample_indices_).duplicated()
+            more, their_labels = sampler.fit_resample(self.X["train"], self.y())
+            sources = getattr(sampler, "sample_indices_", None)
+            if sources is None:  # such as SMOTE, which draws new rows between the old ones
+                sources = self._nearest_in_class(more, their_labels)
+            rows = self.rows | {"train": self.rows["train"][sources]}
+            repeated = pd.Index(sources).duplicated()
             copies = self.copies | {"train": getattr(sampler, "is_copy_", repeated)}
             return replace(self, X=self.X | {"train": more}, rows=rows, copies=copies)
         fitted = self.fit(step)
         X = {part: fitted.transform(values) for part, values in self.X.items()}
         return replace(self, X=X, summary=self.summary | summary_of(fitted))
+
+    def _nearest_in_class(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        nearest = np.empty(len(y), int)
+        for label in np.unique(y):
+            own = np.flatnonzero(self.y() == label)
+            nearest[y == label] = own[
+                pairwise_distances_argmin(X[y == label], self.X["train"][own])
+            ]
+        return nearest
+
+
+def _is_plain_union(step: Any) -> bool:
+    if not isinstance(step, FeatureUnion) or step.transformer_weights:
+        return False
+    return all(branch != "drop" for _, branch in step.transformer_list)
+
+
+def _side_by_side(blocks: list[Any]) -> Any:
+    return sparse.hstack(blocks, "csr") if any(map(sparse.issparse, blocks)) else np.hstack(blocks)
 
 
 def _fitted(step: Any, X: np.ndarray, y: np.ndarray, extras: dict[str, Any]) -> Any:
@@ -124,7 +148,7 @@ def steps_of(pipeline: Any) -> list[Any]:
             f"{pipeline.__name__} is a class. Write {pipeline.__name__}() in the pipeline."
         )
     if not isinstance(pipeline, Pipeline):
-        return [] if pipeline in (None, "passthrough") else [pipeline]
+        return [] if pipeline is None or isinstance(pipeline, str) else [pipeline]
     return [step for _, inner in pipeline.steps for step in steps_of(inner)]
 
 

@@ -28,7 +28,7 @@ def all_metrics(rows: pd.DataFrame, positive: str, prevalence: float | None = No
     bootstrap of few errors, or of none, is too sure of itself.
     """
     classes = sorted({*rows["label"], *rows["predicted"], positive})
-    weights = _group_weights(rows["group"].nunique())
+    weights = group_weights(rows["group"].nunique())
     hits, trials = _proportions(_confusions(rows, classes, weights), classes)
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = {name: hits[name] / trials[name] for name in hits}
@@ -55,15 +55,26 @@ def paired_difference(
     """`one` less `other`, with its interval, for two results on the same images."""
     if set(one["group"]) != set(other["group"]):
         raise ValueError("A paired difference needs two results on the same images.")
-    classes, weights = sorted(set(one["label"])), _group_weights(one["group"].nunique())
-    values = []
-    with np.errstate(invalid="ignore", divide="ignore"):
-        for rows in (one, other):
-            hits, trials = _proportions(_confusions(rows, classes, weights), classes)
-            shares = {name: hits[name] / trials[name] for name in hits}
-            values.append(_metrics(shares, classes, positive, None)[metric])
-    difference = values[0] - values[1]
+    classes, weights = sorted(set(one["label"])), group_weights(one["group"].nunique())
+    first, second = (_resampled(rows, metric, classes, positive, weights) for rows in (one, other))
+    difference = first - second
     return difference[0], *np.nanquantile(difference, [0.025, 0.975])
+
+
+def _resampled(
+    rows: pd.DataFrame, metric: str, classes: list[str], positive: str, weights: np.ndarray
+) -> np.ndarray:
+    if metric == "auc":
+        return _auc(rows, positive, weights)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        hits, trials = _proportions(_confusions(rows, classes, weights), classes)
+        shares = {name: hits[name] / trials[name] for name in hits}
+        return _metrics(shares, classes, positive, None)[metric]
+
+
+def on_the_same_images(one: pd.DataFrame, other: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Two results, each without the images that the other lacks."""
+    return one[one["file"].isin(other["file"])], other[other["file"].isin(one["file"])]
 
 
 def wilson(hits: float, trials: float) -> tuple[float, float]:
@@ -73,7 +84,7 @@ def wilson(hits: float, trials: float) -> tuple[float, float]:
 
 
 @functools.lru_cache(maxsize=2)
-def _group_weights(n_groups: int) -> np.ndarray:
+def group_weights(n_groups: int) -> np.ndarray:
     """How often each resample draws each group. The first row is the data as they are."""
     rng, weights = np.random.default_rng(0), np.ones((RESAMPLES + 1, n_groups), np.float32)
     for row in weights[1:]:
@@ -81,14 +92,14 @@ def _group_weights(n_groups: int) -> np.ndarray:
     return weights
 
 
-def _group_numbers(rows: pd.DataFrame) -> np.ndarray:
+def group_numbers(rows: pd.DataFrame) -> np.ndarray:
     return np.unique(rows["group"], return_inverse=True)[1]
 
 
 def _confusions(rows: pd.DataFrame, classes: list[str], weights: np.ndarray) -> np.ndarray:
     truth, guess = (pd.Index(classes).get_indexer(rows[c]) for c in ("label", "predicted"))
     counts = np.zeros((weights.shape[1], len(classes), len(classes)), np.float32)
-    np.add.at(counts, (_group_numbers(rows), truth, guess), 1)
+    np.add.at(counts, (group_numbers(rows), truth, guess), 1)
     return np.tensordot(weights, counts, 1).astype(float)
 
 
@@ -138,7 +149,7 @@ def _metrics(shares: Arrays, classes: list[str], positive: str, prevalence: floa
 
 def _auc(rows: pd.DataFrame, positive: str, weights: np.ndarray) -> np.ndarray:
     """The mean over folds, whose scores need not share a scale, for every resample."""
-    groups, areas = _group_numbers(rows), []
+    groups, areas = group_numbers(rows), []
     scores, is_case = rows[f"score_{positive}"].to_numpy(), (rows["label"] == positive).to_numpy()
     for members in rows.groupby("fold").indices.values():
         cases, controls = members[is_case[members]], members[~is_case[members]]

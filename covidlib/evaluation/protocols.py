@@ -69,6 +69,59 @@ class Holdout:
         return [parts]
 
 
+@dataclass(frozen=True, eq=False)
+class Confounded:
+    """One split of two hospitals' patients, in whose training part the hospital hints at the label.
+
+    Every part has as many cases as controls, one image of a patient, and a size that `link` does
+    not change. ``home`` is tested with the training part's link, ``test`` with none, and
+    ``swapped`` with the opposite. For one seed, ``test`` has the same images at any link.
+
+    Attributes
+    ----------
+    link : float
+        At 0, each class is half from either hospital. At 1, all cases are from the first hospital
+        and all controls from the second.
+    first : ndarray
+        The groups of the first hospital.
+    """
+
+    link: float
+    first: np.ndarray
+    positive: str
+    grouped = True
+    parts = ("home", "test", "swapped")
+    held_out = 0.4  # of each hospital's cases, and of its controls
+
+    @property
+    def name(self) -> str:
+        return f"link{round(100 * self.link)}"
+
+    def split(self, y: np.ndarray, groups: np.ndarray | None, seed: int) -> list[Parts]:
+        assert groups is not None
+        rows = np.random.default_rng(seed).permutation(np.unique(groups, return_index=True)[1])
+        is_case, is_first = y[rows] == self.positive, np.isin(groups[rows], self.first)
+        # For cases and for controls: those of the hospital that the link favours, and the others.
+        cells = [rows[is_case & is_first], rows[is_case & ~is_first]]
+        cells += [rows[~is_case & ~is_first], rows[~is_case & is_first]]
+        if min(map(len, cells)) < 4:
+            raise InputError("Each hospital needs four cases and four controls. Add patients.")
+        n_held = [round(self.held_out * len(cell)) for cell in cells]
+        held = [cell[:n] for cell, n in zip(cells, n_held, strict=True)]
+        kept = [cell[n:] for cell, n in zip(cells, n_held, strict=True)]
+        n_trained = min(len(kept[0]), 2 * len(kept[1]), len(kept[2]), 2 * len(kept[3]))
+        links = dict(zip(self.parts, (self.link, 0, -self.link), strict=True))
+        parts = {part: _mixed(held, min(n_held), link) for part, link in links.items()}
+        return [{"train": _mixed(kept, n_trained, self.link), **parts}]
+
+
+def _mixed(cells: list[np.ndarray], per_class: int, link: float) -> np.ndarray:
+    per_class -= per_class % 2  # so that no link means exactly half
+    favoured = round(per_class * (1 + link) / 2)
+    counts = [favoured, per_class - favoured] * 2
+    return np.concatenate([cell[:n] for cell, n in zip(cells, counts, strict=True)])
+
+
 @dataclass(frozen=True)
 class External:
     """Train on every row, and test on another dataset, less what it shares with those rows.
@@ -83,6 +136,8 @@ class External:
         The training class that `positive` stands for, if it has another name and no plain one.
     is_apart : bool
         Whether what is shared has been taken out of `dataset` already.
+    name : str
+        What results call this split.
     """
 
     dataset: "Dataset"
@@ -90,7 +145,7 @@ class External:
     training: "Dataset | None" = None
     trained_as: str | None = None
     is_apart: bool = False
-    name = "external"
+    name: str = "external"
     grouped = True
 
     def rows_apart_from(self, X: np.ndarray) -> np.ndarray:
@@ -139,7 +194,7 @@ class Protocol:
 
     Attributes
     ----------
-    splitter : Folds, Holdout, External or None
+    splitter : Folds, Holdout, Confounded, External or None
         None, as when there is no external dataset, means that there is nothing to run.
     before_split : type or tuple of types
         The last step of such a type, and all steps before it, are fitted on every row.
@@ -160,7 +215,7 @@ class Protocol:
     """
 
     name: str
-    splitter: Folds | Holdout | External | None
+    splitter: Folds | Holdout | Confounded | External | None
     before_split: type | tuple[type, ...] = ()
     labels: Relabelling | None = None
     repeats: int = 1

@@ -1,6 +1,6 @@
 """From outcomes to the tables of predictions and scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -26,9 +26,7 @@ def tabulate(
     source = external.dataset if external else data
     images = source.shareable().iloc[raw["row"]].reset_index(drop=True)
     rows = raw.drop(columns="row").join(images[["file", "patient", "group"]])
-    rows["dataset"] = source.name
-    # Rounded here, so that the scores follow exactly from what is saved.
-    rows[score_columns] = rows[score_columns].map(lambda value: float(f"{value:.4g}"))
+    rows["dataset"] = images.get("dataset", source.name) if external else source.name
     if external:
         rows = rows.join(images.filter(STRATA)).assign(kind=images["label"])
     if len(classes) == 2:
@@ -67,14 +65,16 @@ def score(
     return pd.concat(tables, ignore_index=True)[[*KEYS, "metric", "value", "low", "high"]]
 
 
-def score_strata(predictions: pd.DataFrame, positive: str) -> pd.DataFrame:
+def score_strata(
+    predictions: pd.DataFrame, positive: str, strata: Sequence[str] = STRATA
+) -> pd.DataFrame:
     """The table of ``strata.csv``: external results by origin and view, and copies apart."""
     tables = [
         score_result(rows, positive)
         .query("metric in @STRATUM_METRICS")
         .assign(**dict(zip(KEYS, key, strict=True)), by=by, stratum=name, images=len(rows))
         for key, result in predictions[predictions["part"] == "test"].groupby(KEYS)
-        for by, name, rows in _strata(result, positive)
+        for by, name, rows in _strata(result, positive, strata)
     ]
     columns = [*KEYS, "by", "stratum", "images", "metric", "value", "low", "high"]
     return (
@@ -82,9 +82,11 @@ def score_strata(predictions: pd.DataFrame, positive: str) -> pd.DataFrame:
     )
 
 
-def _strata(result: pd.DataFrame, positive: str) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def _strata(
+    result: pd.DataFrame, positive: str, strata: Sequence[str]
+) -> Iterator[tuple[str, str, pd.DataFrame]]:
     is_case = result["label"] == positive
-    for by in result.columns.intersection(STRATA):
+    for by in result.columns.intersection(strata):
         values = result[by][~is_case] if by == "kind" else result[by]
         counts = values[values != ""].value_counts().sort_index()
         for name in counts.index[(counts >= SMALLEST_STRATUM) & (len(counts) > 1)]:

@@ -19,7 +19,7 @@ from covidlib.features.weights import LAYERS, NETWORKS, STAND_INS
 
 
 class DeepFeatures(PerImage):
-    """Outputs of layers of frozen ImageNet networks, side by side.
+    """Outputs of layers of frozen, pretrained networks, side by side.
 
     A network runs once per image: all its layers are cached together.
 

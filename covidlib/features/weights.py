@@ -41,6 +41,8 @@ class Network:
                 f"{weights_file} does not hold weights for {self.name} ({str(error)[:150]})."
                 f" Replace it with a copy from {self.source}."
             ) from None
+        if hasattr(module, "set_input_size"):  # a transformer's positions are learnt at one size
+            module.set_input_size(img_size=(self.size, self.size))
         return module.eval()
 
     def weights_file(self, folder: str | None) -> Path:
@@ -86,6 +88,7 @@ NETWORKS = {
         Network("resnet50.a1", "timm/resnet50.a1_in1k"),
         Network("resnet101", "timm/resnet101.tv_in1k"),
         Network("inception_resnet_v2", "timm/inception_resnet_v2.tf_in1k", 299, ((0.5,), (0.5,))),
+        Network("vit_small_patch14_dinov2", "timm/vit_small_patch14_dinov2.lvd142m", size=336),
     )
 }
 
@@ -100,6 +103,7 @@ LAYERS = {
     "resnet50.a1/fc1000": ("resnet50.a1", "fc"),
     "resnet101/fc1000": ("resnet101", "fc"),
     "inception_resnet_v2/predictions": ("inception_resnet_v2", "classif"),
+    "dinov2_small/class_token": ("vit_small_patch14_dinov2", "head"),
 }
 STAND_INS = {
     "alexnet/fc6": "resnet18/layer3",

@@ -4,7 +4,7 @@ from .autoencoder import SparseAutoencoder
 from .dccnet import DCCNet
 from .extra_images import WithDrawnImages, WithOtherImages
 from .lstm import RowLSTM
-from .masking import KeepLungs
+from .masking import KeepLungs, KnownLungs
 from .neighbours import KNN
 from .perceptron import SCGClassifier
 from .search import ArchitectureSearch
@@ -22,6 +22,7 @@ __all__ = [
     "BayesianSVM",
     "DCCNet",
     "KeepLungs",
+    "KnownLungs",
     "RowLSTM",
     "SCGClassifier",
     "SegNet",

@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_model
 
 from covidlib._core.errors import InputError
+from covidlib._core.user_code import names_a_file, source_of
 from covidlib.data.manifest import existing, is_named, short_name
 from covidlib.papers import Paper
 
@@ -80,6 +81,8 @@ def check_parameters(paper: Paper, given: Mapping[str, Any]) -> Settings:
 
 def own_path(name: str, value: Any) -> Path | None:
     """The user's file or folder that a parameter names; None for any other value."""
+    if name == "builder" and isinstance(value, str) and names_a_file(value):
+        return Path(value)
     if name not in PATH_PARAMETERS or not isinstance(value, str):
         return None
     is_keyword = name == "external_dataset" and value.lower() in ("auto", "none")
@@ -90,6 +93,8 @@ def check_paths(settings: Settings) -> None:
     for name in ("dataset", "external_dataset"):
         if own_path(name, value := getattr(settings, name)):
             existing(value, name)
+    if builder := getattr(settings, "builder", None):
+        source_of(builder, "builder")
 
 
 def shareable(parameters: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ own_defaults:
   segnet_epochs: 24
   lung_masks: lung_masks
   occluded: 30
-models: [Baseline, LungsOnly, LungsBlanked, MaskOnly, BoxBlanked, ViewOnly]
+models: [Baseline, LungsOnly, LungsBlanked, MaskOnly, BoxBlanked]
 protocols: [leak_free, external, within_external, occlusion]
 compares_all_pairs: false
 choices: {lung_masks: [lung_masks, phantom, none]}

@@ -95,10 +95,10 @@ def figure(
         canvas.savefig(drawn, dpi=140)
     # A palette keeps a chapter's pictures to a fraction of their size in git.
     Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "PNG")
-    _show(Shown(small.getvalue(), alt))
+    show_output(Shown(small.getvalue(), alt))
 
 
-def _show(shown: Shown) -> None:
+def show_output(shown: Shown) -> None:
     if (gathered := _collected.get()) is not None:
         gathered.append(shown)
     else:
@@ -127,4 +127,4 @@ def as_html(table: pd.DataFrame, caption: str = "") -> str:
 
 def show_table(table: pd.DataFrame, caption: str = "") -> None:
     if len(table):
-        _show(Shown(as_html(table, caption)))
+        show_output(Shown(as_html(table, caption)))

@@ -25,10 +25,13 @@ def interval(row: Any) -> str:
     return f"{value}{marks(row.stand_in)} ({low}\u2060–\u2060{high})"
 
 
-def signed(gap: float, low: float, high: float, stand_in: str, unit: str = "") -> str:
-    """A difference in points, with its stand-in marks and its interval."""
-    span = f"{100 * low:+z.1f}\xa0to\xa0{100 * high:+z.1f}"
-    return f"{100 * gap:+z.1f}{marks(stand_in)}{unit} ({span})".replace("-", "−")
+def signed(
+    gap: float, low: float, high: float, stand_in: str, unit: str = "", metric: str = ""
+) -> str:
+    """A difference with its stand-in marks and its interval: in points, unless it is of AUC."""
+    scale, digits, unit = (1, 2, "") if metric == "auc" else (100, 1, unit)
+    value, start, end = (f"{scale * number:+z.{digits}f}" for number in (gap, low, high))
+    return f"{value}{marks(stand_in)}{unit} ({start}\xa0to\xa0{end})".replace("-", "−")
 
 
 def class_counts(data: Dataset) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import skimage.data
 
 from covidlib._core.folds import hold_out
@@ -28,16 +29,13 @@ class Chests(NamedTuple):
     origins: np.ndarray
     groups: np.ndarray
 
-    def cropped(self, crop: RegionOfInterest) -> "Chests":
-        pairs = zip(self.masks * np.uint8(255), self.images, strict=True)
-        masks = np.array([crop.crop(mask, like=image) > 127 for mask, image in pairs])
-        return self._replace(images=crop.transform(self.images), masks=masks)
-
     def through(self, step: PerImage) -> "Chests":
         """The chests after a step on their images. Where it crops them, the masks follow."""
+        masks = self.masks
         if isinstance(step, RegionOfInterest):
-            return self.cropped(step)
-        return self._replace(images=step.transform(self.images))
+            pairs = zip(self.masks * np.uint8(255), self.images, strict=True)
+            masks = np.array([step.crop(mask, like=image) > 127 for mask, image in pairs])
+        return self._replace(images=step.transform(self.images), masks=masks)
 
     def split(self, share: float, seed: int) -> tuple["Chests", "Chests"]:
         """The chests to train on, and `share` of the patients to test on."""
@@ -45,14 +43,18 @@ class Chests(NamedTuple):
         return Chests(*(a[~held] for a in self)), Chests(*(a[held] for a in self))
 
 
-def with_masks(data: Dataset, size: int = 256) -> Chests:
-    """The chests of `lung_masks`, or of phantoms."""
+def mask_files(data: Dataset) -> pd.DataFrame:
+    """The rows of `lung_masks` that are X-rays, or all of phantoms, with their `mask` files."""
     if data.synthetic:
         origins = np.where(data.table["group"] % 4, "phantoms", "other phantoms")
-        table = data.table.assign(origin=origins)
-    else:
-        table = data.table[data.table["label"] == "image"]
-        table = table.assign(mask=[p.parent.with_name("mask") / p.name for p in table["path"]])
+        return data.table.assign(origin=origins)
+    table = data.table[data.table["label"] == "image"]
+    return table.assign(mask=[path.parent.with_name("mask") / path.name for path in table["path"]])
+
+
+def with_masks(data: Dataset, size: int = 256) -> Chests:
+    """The chests of `lung_masks`, or of phantoms."""
+    table = mask_files(data)
     images, masks = (
         transform_cached([Resize(size)], table[c].to_numpy()) for c in ("path", "mask")
     )

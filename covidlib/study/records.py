@@ -1,6 +1,7 @@
 """Gathering a notebook's outcomes into the tables of a run."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -26,16 +27,21 @@ class Records:
     seed: int
     _results: dict[tuple, tuple[pd.DataFrame, list[dict[str, Any]]]] = field(default_factory=dict)
     _measurements: dict[tuple, dict[str, Any]] = field(default_factory=dict)
+    _splits_of_stand_ins: set[str] = field(default_factory=set)
 
     def add(self, model: str, protocol: Protocol, outcome: Outcome, data: Dataset) -> None:
         external = protocol.splitter if isinstance(protocol.splitter, External) else None
         rows = tabulate(outcome.predictions, data, self.positive, external)
+        # Rounded here, so that the scores follow exactly from what is saved.
+        rows = rows.assign(**rows.filter(regex="^score_").map(_four_digits))
         names = {"model": model, "protocol": protocol.name, "split": protocol.split_name}
         rows = rows.assign(**names, seed=self.seed)
         task = own_task(outcome.predictions.columns.str.startswith("score_").sum())
         about = names | {"dataset": data.name, "task": task}
         summaries = [summary | about for summary in outcome.summaries]
-        self._results[model, protocol.name, protocol.split_name, task] = rows, summaries
+        self._results[tuple(about.values())] = rows, summaries
+        if data.is_stand_in:
+            self._splits_of_stand_ins.add(protocol.split_name)
 
     def measure(self, model: str, dataset: str | None = None, **values: float) -> None:
         """Record numbers that are no classification score."""
@@ -56,12 +62,11 @@ class Records:
         key = fingerprint(score, content, list(predictions), self.positive, self.paper.scoring)
         scores, strata = cached("Scoring", key, partial(self._scores, predictions))
         measurements = self._measured(summaries)
-        stand_ins = {
-            model: self._stand_in(model, summaries)
-            for model in {*scores["model"], *measurements["model"]}
-        }
+        with_stand_in = summaries.get("stand_in", pd.Series()).dropna().astype(bool)
+        swapped = set(summaries["model"][with_stand_in.index[with_stand_in]])
         for table in (scores, strata, measurements):
-            table["stand_in"] = [stand_ins[model] for model in table["model"]]
+            results = zip(table["model"], table["split"], strict=True)
+            table["stand_in"] = [self._stand_in(model, split, swapped) for model, split in results]
         # What is measured on another dataset, such as a segmenter's Dice, is no stand-in's.
         elsewhere = ~measurements["dataset"].str.contains(self.data.name, regex=False)
         measurements.loc[elsewhere, "stand_in"] = ""
@@ -85,14 +90,20 @@ class Records:
         table = table.fillna(dict.fromkeys(KEYS[:5], "")).assign(seed=self.seed)
         return table[[*KEYS[:6], "fold", "name", "value"]].astype({"fold": "Int64"}).round(6)
 
-    def _stand_in(self, model: str, summaries: pd.DataFrame) -> str:
-        weights = summaries.get("stand_in", pd.Series()).dropna().astype(bool)
+    def _stand_in(self, model: str, split: str, with_other_weights: set[str]) -> str:
         kinds = {
-            "data": self.data.entry is not None and self.data.entry.stand_in,
-            "weights": model in set(summaries["model"][weights.index[weights]]),
+            "data": self.data.is_stand_in or split in self._splits_of_stand_ins,
+            "weights": model in with_other_weights,
             "method": model in self.paper.stand_in_methods,
         }
         return " ".join(kind for kind, applies in kinds.items() if applies)
+
+
+def _four_digits(score: float) -> float:
+    """Just below 1, the digits are those of the distance to it, or sure answers would all tie."""
+    if 0.999 < score < 1:
+        return float(1 - Decimal(f"{1 - score:.4g}"))
+    return float(f"{score:.4g}")
 
 
 def _in_saved_order(predictions: pd.DataFrame) -> pd.DataFrame:

@@ -88,8 +88,7 @@ class Study:
     @property
     def data_note(self) -> str:
         """A caption for figures that are measured on the study's data outside any protocol."""
-        stand_in = self.data.entry and self.data.entry.stand_in
-        return f"{self.data.name} is stand-in data (‡)." if stand_in else ""
+        return f"{self.data.name} is stand-in data (‡)." if self.data.is_stand_in else ""
 
     def budget(self, full: T, quick: T) -> T:
         """`full`, or under the quick profile the smaller of the two."""
@@ -138,28 +137,12 @@ class Study:
 
         `labels` and `data` replace the study's own for this call.
         """
-        self._namespace.check_unchanged()
         data = data or self.data
         labels = data.labels if labels is None else labels
-        wanted = self._wanted(pipelines, protocol, labels)
-        if not wanted:
-            return
         if isinstance(protocol.splitter, External) and data is not self.data:
             unchecked = replace(protocol.splitter, training=data, is_apart=False)
             protocol = replace(protocol, splitter=unchecked)
-        seed, groups = self.settings.seed, data.groups
-        run = partial(
-            evaluate,
-            X=data.paths,
-            labels=labels,
-            groups=groups,
-            seed=seed,
-            n_jobs=self.settings.n_jobs,
-        )
-        blind = floors(seed, metadata=data.entry.original_files if data.entry else True)
-        with ledger(self._costs), working_on(self._task(protocol)):
-            outcomes = run(wanted, protocol=protocol) | run(blind, protocol=protocol.for_floors())
-        self._evaluations.append((protocol, data, outcomes))
+        outcomes = self._outcomes(self._wanted(pipelines, protocol, labels), protocol, labels, data)
         for model, outcome in outcomes.items():
             self._records.add(model, protocol, outcome, data)
 
@@ -204,7 +187,10 @@ class Study:
         self._namespace.check_unchanged()
         with ledger(self._costs):
             tables = self._records.scored()
-        if self._namespace.has_the_papers_settings() and not self.comparable:
+        expects_verdicts = (
+            self.paper.reported.exists() and self._namespace.has_the_papers_settings()
+        )
+        if expects_verdicts and not self.comparable:
             self._note("This run gets no verdicts, since its code is not the paper's notebook's.")
         run = Run(**tables, info=self._info(tables["summaries"]))
         run.save(self._folder)
@@ -214,6 +200,25 @@ class Study:
     @property
     def _folder(self) -> Path:
         return Path(self.settings.output_dir or f"runs/{self.paper.name}").expanduser()
+
+    def _outcomes(
+        self, pipelines: Mapping[str, Any], protocol: Protocol, labels: np.ndarray, data: Dataset
+    ) -> dict[str, Outcome]:
+        """What the pipelines predict, and the floors beside them."""
+        if not pipelines:
+            return {}
+        seed, n_jobs = self.settings.seed, self.settings.n_jobs
+        run = partial(
+            evaluate, X=data.paths, labels=labels, groups=data.groups, seed=seed, n_jobs=n_jobs
+        )
+        tested = protocol.splitter.dataset if isinstance(protocol.splitter, External) else data
+        blind = floors(seed, metadata=data.has_original_files and tested.has_original_files)
+        with ledger(self._costs), working_on(self._task(protocol)):
+            outcomes = run(pipelines, protocol=protocol) | run(
+                blind, protocol=protocol.for_floors()
+            )
+        self._evaluations.append((protocol, data, outcomes))
+        return outcomes
 
     def _check_places(self) -> None:
         """Refuse now what would otherwise fail only after the work."""
@@ -230,6 +235,7 @@ class Study:
         self, pipelines: Mapping[str, Any], protocol: Protocol, labels: np.ndarray
     ) -> dict[str, Any]:
         """The pipelines that were asked for and that the protocol applies to."""
+        self._namespace.check_unchanged()
         if not (self.runs(protocol=protocol.name) and protocol.splitter):
             return {}
         wanted = {}
