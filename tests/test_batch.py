@@ -3,15 +3,19 @@ import sys
 import threading
 import time
 
+import pandas as pd
 import pytest
+from conftest import ROOT
 from distributed import Client, LocalCluster
 
 from covidlib._core.errors import InputError
+from covidlib.batches import Batch
 from covidlib.cli import main
 from covidlib.cli.grids import read_grid
 from covidlib.cli.publishing import publish_grid
 from covidlib.data import write_phantoms
-from covidlib.results import Run, grid_folders, read_table
+from covidlib.report.batch import as_text
+from covidlib.results import Run, grid_folders, read_table, select
 
 SMALL = "settings: {profile: quick, folds: 2, n_jobs: 1, models: headline, protocols: leak_free}"
 
@@ -82,6 +86,26 @@ def test_null_in_a_grid_is_none(written, meant, tmp_path):
 def test_bad_grids_are_refused(text, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         read_grid(grid(tmp_path, text), {})
+
+
+def test_a_summary_keeps_settings_apart_and_shows_each_papers_headline():
+    scores = Run.load(ROOT / "results" / "ozcan2021").scores
+    runs = pd.DataFrame({"run": ["a", "b", "c"], "window": ["3", "3", "5"], "folds": "5"})
+    runs = runs.assign(paper="ozcan2021", trained_on="ozturk_cxr")
+    shifted = [scores.assign(value=scores["value"] - n / 10, seed=n) for n in range(3)]
+    gathered = [own.assign(**runs.iloc[n]) for n, own in enumerate(shifted)]
+    batch = Batch(runs, pd.concat(gathered))
+    summary = select(batch.summary, protocol="leak_free")
+    own = select(scores, protocol="leak_free", task="binary", metric="balanced_accuracy")
+    own = own.set_index("model")["value"]
+    assert summary[["window", "model", "seeds"]].to_numpy().tolist() == [
+        ["3", "FFB3", 2],
+        ["5", "FFB3", 1],
+    ]
+    for column, model in {"balanced_accuracy": "FFB3", "best_floor": "metadata"}.items():
+        expected = [own[model] - 0.05, own[model] - 0.2]
+        assert summary[column].tolist() == pytest.approx(expected, abs=1e-6)
+    assert "window=5" in as_text(batch) and "† stand-in weights" in as_text(batch)
 
 
 def test_a_failure_stops_nothing_and_a_rerun_does_only_what_is_missing(tmp_path, capsys):

@@ -16,11 +16,13 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from covidlib import InputError
 from covidlib.batches import Batch
 from covidlib.cli import main
+from covidlib.cli.grids import read_grid
+from covidlib.cli.jobs import _is_done
 from covidlib.data import write_phantoms
 from covidlib.evaluation import Folds, Protocol, evaluate
 from covidlib.features import HOG
 from covidlib.report.conclusions import sentences
-from covidlib.results import Run, read_table, select
+from covidlib.results import Run, grid_folders, select
 from covidlib.study import assess, built_by
 
 MANUAL = (ROOT / "book" / "manual" / "own-model.md").read_text()
@@ -65,35 +67,30 @@ def test_the_manuals_examples_find_a_planted_lesion(example, tmp_path):
     assert "The model beats it" in said
 
 
-def test_a_grid_of_two_models_ends_in_a_summary_and_follows_an_edit(tmp_path, capsys):
+def test_a_grid_of_seeds_ends_in_a_summary_and_follows_an_edit(tmp_path, capsys):
     scans(tmp_path / "s", n_patients=8, size=64)
-    source = "from sklearn.ensemble import ExtraTreesClassifier as Trees\n"
-    source += "def few(): return Trees(1)\ndef many(seed): return Trees(30, random_state=seed)\n"
-    (tmp_path / "mine.py").write_text(source)
+    source = "from sklearn.ensemble import ExtraTreesClassifier\n"
+    (tmp_path / "mine.py").write_text(f"{source}def build(): return ExtraTreesClassifier(1)")
     (tmp_path / "grid.yaml").write_text(
-        "papers: own_model\ndatasets: s/t.csv\nsettings: {protocols: leak_free, folds: 2}\n"
-        "variants: [{builder: 'mine.py:few', seeds: [0, 1]}, {builder: 'mine.py:many'}]"
+        "papers: own_model\ndatasets: s/t.csv\nseeds: [0, 1]\n"
+        "settings: {builder: 'mine.py:build', protocols: leak_free, folds: 2, n_jobs: 1}"
     )
     out = tmp_path / "out"
-    command = ["run", str(tmp_path / "grid.yaml"), "--jobs", "1", "--out", str(out)]
-    assert main(command) == 0
-    summary = Batch.load(out).summary.set_index("builder")
-    runs = [Run.load(out / name) for name in read_table(out / "runs.csv")["run"][:2]]
-    rows = [select(run.predictions, model="Model") for run in runs]
+    assert main(["run", str(tmp_path / "grid.yaml"), "--out", str(out)]) == 0
+    (summary,) = Batch.load(out).summary.itertuples()
+    rows = [select(Run.load(folder).predictions, model="Model") for folder in grid_folders(out)]
     accuracies = [(own["label"] == own["predicted"]).mean() for own in rows]
-    few = summary.loc["mine.py:few"]
-    assert summary["seeds"].tolist() == [2, 1]
-    assert few["balanced_accuracy"] == pytest.approx(np.mean(accuracies))
-    assert few["balanced_accuracy_sd"] == pytest.approx(np.std(accuracies, ddof=1), abs=1e-6)
+    assert summary.seeds == 2
+    assert summary.balanced_accuracy == pytest.approx(np.mean(accuracies))
+    assert summary.balanced_accuracy_sd == pytest.approx(np.std(accuracies, ddof=1), abs=1e-6)
     assert f"{100 * np.mean(accuracies):.1f} ± " in capsys.readouterr().out
     assert (out / "summary.png").read_bytes().startswith(b"\x89PNG")
     shared = [path for path in out.rglob("*") if path.is_file()]
     assert not [path for path in shared if str(tmp_path).encode() in path.read_bytes()]
-    (tmp_path / "mine.py").write_text("")
-    (tmp_path / "grid.yaml").write_text((tmp_path / "grid.yaml").read_text().replace("[0, 1]", "0"))
-    assert main(command) == 1
-    assert "mine.py defines no function few" in capsys.readouterr().out
-    assert not (out / "summary.png").exists()
+    job = read_grid(tmp_path / "grid.yaml", {})[0]
+    assert _is_done(job, out)
+    (tmp_path / "mine.py").write_text(f"{source}def build(): return ExtraTreesClassifier(2)")
+    assert not _is_done(job, out)
 
 
 @pytest.mark.parametrize(

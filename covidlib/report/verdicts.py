@@ -19,7 +19,10 @@ MARKS = {"weights": "†", "method": "§", "data": "‡"}
 
 def reported(paper: str) -> pd.DataFrame:
     """A paper's numbers as printed. Scores also have a fraction in `reported`."""
-    table = pd.read_csv(load_paper(paper).reported, dtype=str, keep_default_na=False)
+    path = load_paper(paper).reported
+    table = pd.DataFrame(columns=["table", *MATCH_ON, "printed", "unit"], dtype=str)
+    if path.exists():  # our own experiments report nothing
+        table = pd.read_csv(path, dtype=str, keep_default_na=False)
     divisor = table["unit"].map({"percent": 100, "fraction": 1})
     return table.assign(reported=pd.to_numeric(table["printed"], errors="coerce") / divisor)
 
