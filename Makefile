@@ -3,12 +3,13 @@ JOBS ?= 2
 BIN := .venv/bin
 # The longest first, so that the cores finish together.
 PAPERS := ayalew2022 gopatoti2022 narin2021 all
+OUR_OWN := transfer shortcuts leaks own_model
 GRIDS := $(patsubst grids/%.yaml,%,$(wildcard grids/*.yaml grids/*/*.yaml))
 INSTALLED := .venv/installed
 # Jupyter starts its kernel from the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo book test browser reproduce benchmark
+.PHONY: demo book test lint pytest browser reproduce benchmark
 
 demo: $(INSTALLED)
 	$(BIN)/covidlib run $(PAPERS) --jobs $(JOBS) --out runs/demo \
@@ -20,9 +21,14 @@ book: $(INSTALLED)
 	$(BIN)/covidlib book
 
 test: $(INSTALLED) browser
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+pytest: $(INSTALLED)
 	@# Two test processes with a thread each. scikit-learn skips a check without the SciPy switch.
 	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 SCIPY_ARRAY_API=1 $(BIN)/pytest -n 2 --dist worksteal
 
@@ -32,10 +38,15 @@ browser: $(INSTALLED)
 
 reproduce: $(INSTALLED)
 	$(BIN)/covidlib data fetch
-	$(BIN)/covidlib run $(PAPERS) shortcuts leaks --as-published --jobs $(JOBS) --out runs/reproduce
+	$(BIN)/covidlib run $(PAPERS) $(OUR_OWN) --as-published --jobs $(JOBS) --out runs/reproduce
 	for grid in $(GRIDS); do \
 		$(BIN)/covidlib run grids/$$grid.yaml --jobs $(JOBS) --out runs/reproduce/$$grid || exit; \
 	done
+	$(BIN)/covidlib book --runs runs/reproduce
+
+# One chapter without the grids, as in `make reproduce-ozyurt2021`. It downloads only its own data.
+reproduce-%: $(INSTALLED)
+	$(BIN)/covidlib run $* --as-published --jobs 1 --out runs/reproduce
 	$(BIN)/covidlib book --runs runs/reproduce
 
 benchmark: $(INSTALLED)
@@ -44,5 +55,6 @@ benchmark: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -c constraints.txt -e ".[test,dask]"
+	@# Python compiles the modules that it uses. Compiling all takes longer than installing them.
+	$(BIN)/pip install --no-compile -c constraints.txt -e ".[test,dask]"
 	touch $@

@@ -25,6 +25,7 @@ sphinx:
     html_static_path: [book/_static]
     html_context: {default_mode: auto}
     html_css_files: [book.css]
+    html_js_files: [find.js, page.js, scoreboard.js]
     html_theme_options:
       extra_footer: A replication study. Nothing here is a diagnostic tool.
       navbar_persistent: [] # the sidebar already has a search box

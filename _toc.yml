@@ -20,6 +20,7 @@ parts:
   - caption: The study
     chapters:
       - file: book/protocols
+      - file: book/glossary
       - file: book/data
       - file: book/limits
       - file: book/provenance

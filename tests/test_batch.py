@@ -105,7 +105,7 @@ def test_a_summary_keeps_settings_apart_and_shows_each_papers_headline():
     for column, model in {"balanced_accuracy": "FFB3", "best_floor": "metadata"}.items():
         expected = [own[model] - 0.05, own[model] - 0.2]
         assert summary[column].tolist() == pytest.approx(expected, abs=1e-6)
-    assert "window=5" in as_text(batch) and "† stand-in weights" in as_text(batch)
+    assert as_text(batch).split()[0] == "window" and "† stand-in weights" in as_text(batch)
 
 
 def test_a_failure_stops_nothing_and_a_rerun_does_only_what_is_missing(tmp_path, capsys):

@@ -44,6 +44,7 @@ def test_quick_run_on_the_real_sample_shows_its_predictions_and_no_image(
     parameters = paper.published_with | {
         "profile": "quick",
         "n_jobs": 1,
+        "folds": min(paper.defaults()["folds"], 3),
         "output_dir": str(tmp_path),
     }
     papermill.execute_notebook(

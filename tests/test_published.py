@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from types import SimpleNamespace
 
 import nbformat
 import numpy as np
@@ -12,9 +13,10 @@ from figure_search import figures_in, shown_images
 from PIL import Image
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_auc_score
 
-from book._ext.build import build_book
+from book._ext.build import RUNS_VARIABLE
 from book._ext.chapters import chapter, is_stale
 from book._ext.evidence import view_floor
+from book._ext.extension import _assemble
 from book._ext.headlines import ladders
 from book._ext.numbers import number
 from book._ext.sources import Sources
@@ -225,13 +227,19 @@ def test_the_view_floor_is_near_the_auc_of_each_views_share_of_cases():
     assert view_floor(run)["value"] == pytest.approx(roc_auc_score(is_case, shares), abs=0.04)
 
 
-def test_a_book_of_reruns_shows_how_they_differ_and_interprets_no_demo(tmp_path):
+def test_a_book_of_reruns_shows_how_they_differ_and_interprets_no_demo(tmp_path, monkeypatch):
     for name in ("ozyurt2021", "ozcan2021"):
         rerun = Run.load(ROOT / "results" / name)
         rerun.scores.loc[:2, "value"] -= 0.4
         rerun.info["comparable"] = name == "ozyurt2021"
         rerun.save(tmp_path / name)
         shutil.copy(ROOT / "book" / "chapters" / f"{name}.ipynb", tmp_path / name)
-    chapters = build_book(tmp_path).parent / "book" / "chapters"
-    assert re.search(r"3 of \d+ scores differ", (chapters / "ozyurt2021.html").read_text())
-    assert "<strong>Verdict" not in (chapters / "ozcan2021.html").read_text()
+    monkeypatch.setenv(RUNS_VARIABLE, str(tmp_path))
+    pages = {}
+    for name in ("ozyurt2021", "ozcan2021"):
+        source = [""]
+        _assemble(SimpleNamespace(srcdir=ROOT), f"book/chapters/{name}", source)
+        pages[name] = source[0]
+    assert re.search(r"3 of \d+ scores differ", pages["ozyurt2021"])
+    assert "**Verdict" in pages["ozyurt2021"]
+    assert "**Verdict" not in pages["ozcan2021"]

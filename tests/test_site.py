@@ -9,10 +9,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 import pandas as pd
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from book._ext.build import build_book
-from covidlib.papers import paper_names
+from covidlib.papers import load_paper, paper_names
+from covidlib.report.style import DPI, SMALLEST_TEXT
 from covidlib.report.verdicts import reported
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
@@ -54,6 +55,10 @@ def test_a_visitor_finds_nothing_broken(tmp_path):
         check_first_screen(page, home)
         check_search(page, home)
         check_download(page, home)
+        page.set_viewport_size({"width": 390, "height": 664})
+        check_scoreboard(page, home)
+        check_a_chapter_on_a_phone(page, home)
+        check_scoreboard_without_scripts(browser, home)
         page.set_viewport_size({"width": 375, "height": 700})
         for path in sorted((site / "book").rglob("*.html")):
             page.goto(f"{home}/{path.relative_to(site).as_posix()}")
@@ -91,8 +96,64 @@ def check_first_screen(page, home):
 
 
 def check_search(page, home):
-    page.goto(f"{home}/search.html?q=pheromone")
-    page.locator("#search-results a[href*='narin2021']").first.wait_for()
+    for query, found_in, marked in [
+        ("pheromones", "narin2021", "pheromone"),
+        ("95.84", "scoreboard", "95.84"),  # inside a folded table
+        ("Özyurt", "limits", "Ozyurt"),
+        ("ozcan", "ozcan2021", "Ozcan"),
+        ("989", "ozyurt2021", "989"),
+    ]:
+        page.goto(f"{home}/search.html?q={query}")
+        page.locator(f"#search-results a[href*='{found_in}']").first.click()
+        page.wait_for_url(f"**/{found_in}.html?find=*")
+        match = page.locator("article mark").first
+        expect(match).to_be_in_viewport()
+        assert match.text_content() == marked
+
+
+def check_scoreboard(page, home):
+    page.goto(f"{home}/book/scoreboard.html")
+    for name, value in {"paper": "Ozcan 2021", "table": "Table 4", "metric": "accuracy"}.items():
+        page.select_option(f"select[name={name}]", value)
+    rows = page.locator(".every-number tbody tr:visible")
+    printed = reported("ozcan2021").query("table == 'Table 4' and metric == 'accuracy'")["printed"]
+    assert list(map(float, rows.locator("td:nth-child(2)").all_inner_texts())) == list(
+        map(float, printed)
+    )
+    page.select_option("select[name=verdict]", "not rerun")
+    assert rows.count() == 0
+    page.goto(f"{home}/book/scoreboard.html#narin2021-table-7")
+    last = page.locator("#narin2021-table-7 tbody tr").last
+    expect(last).to_be_visible()
+    last.scroll_into_view_if_needed()
+    for cell in [*last.locator("td").all(), *page.locator("#narin2021-table-7 th").all()]:
+        expect(cell).to_be_in_viewport(ratio=0.9)
+
+
+def check_scoreboard_without_scripts(browser, home):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto(f"{home}/book/scoreboard.html")
+    expect(page.locator("form.filters")).to_be_hidden()
+    page.locator("#ozyurt2021-table-1 summary").click(position={"x": 5, "y": 10})
+    assert "95.84" in page.locator("#ozyurt2021-table-1").inner_text()
+    page.close()
+
+
+def check_a_chapter_on_a_phone(page, home):
+    page.goto(f"{home}/book/chapters/ozyurt2021.html")
+    for figure in page.locator("article img").all():
+        figure.click()
+        large = page.locator("dialog.figure-viewer img")
+        scale = large.evaluate("async i => (await i.decode(), i.clientWidth / i.naturalWidth)")
+        assert scale * SMALLEST_TEXT * DPI / 72 >= 11  # pixels
+        page.get_by_role("button", name="Close").click()
+    page.locator("button.secondary-toggle").click()
+    page.locator("dialog[open]").get_by_text("Other readings").click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator("#other-readings h2")).to_be_in_viewport()
+    assert page.locator("article a[href$='glossary.html#term-leak-free']").count() == 1
+    link = page.get_by_role("link", name="the notebook").evaluate("a => a.href")
+    assert page.request.get(link).body() == load_paper("ozyurt2021").notebook.read_bytes()
 
 
 def check_download(page, home):

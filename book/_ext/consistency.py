@@ -22,7 +22,7 @@ def results(sources: Sources) -> str:
     each = as_html(rows, "Cases and controls are those of the test images.")
     folded = f"<summary>All {len(rows)} results</summary>{each}"
     tally = tally.rename_axis(columns=None).reset_index()
-    return f'{as_html(tally)}<details class="scoreboard">{folded}</details>'
+    return f'{as_html(tally)}<details class="folded">{folded}</details>'
 
 
 def _checked(paper: Paper) -> pd.DataFrame:

@@ -18,7 +18,9 @@ from book._ext.build import RUNS_VARIABLE
 from book._ext.chapters import chapter
 from book._ext.numbers import ROLES, number
 from book._ext.reruns import rerun_differences
+from book._ext.search import NumbersAndNames
 from book._ext.sources import Sources, load_run
+from book._ext.terms import link_terms
 from covidlib.papers import notebook_names
 from covidlib.report.style import collected
 from covidlib.results import write_table
@@ -70,8 +72,7 @@ class Overview(SphinxDirective):
             text = make(_sources(self.env.srcdir), *self.arguments[1:]) or ""
         for png, alt in pictures:
             address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-            image = f'<img class="overview" alt="{html.escape(alt)}" src="{address}">'
-            text += f'<div class="table-scroll">{image}</div>'
+            text += f'<img class="overview" alt="{html.escape(alt)}" src="{address}">'
         return [nodes.raw("", text, format="html")]
 
 
@@ -82,10 +83,23 @@ def _assemble(app: Sphinx, page: str, source: list[str]) -> None:
     executed, folder = sources.files(name)
     findings = sources.root / "book" / "findings" / f"{name}.md" if sources.is_whole(name) else None
     notebook = chapter(executed, sources.run(name) if findings else load_run(folder), findings)
+    notebook.cells.insert(1, nbformat.v4.new_markdown_cell(_links(sources, name, folder)))
     if folder != sources.published(name):
         note = rerun_differences(load_run(folder), load_run(sources.published(name)))
         notebook.cells.insert(1, nbformat.v4.new_markdown_cell(note))
     source[0] = nbformat.writes(notebook)
+
+
+def _links(sources: Sources, name: str, folder: Path) -> str:
+    """The line under a chapter's title. Sphinx copies each file into the site."""
+    results = Path(os.path.relpath(folder, sources.root)).as_posix()
+    return (
+        "```{container} chapter-links\n"
+        f"Download {{download}}`the notebook </notebooks/{name}.ipynb>`,"
+        f" its {{download}}`scores </{results}/scores.csv>` or its"
+        f" {{download}}`predictions </{results}/predictions.csv.gz>`. The manual explains"
+        " [those files](../manual/results.md) and [how to rerun it](../manual/rerun.md).\n```"
+    )
 
 
 def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
@@ -104,7 +118,9 @@ def setup(app: Sphinx) -> dict[str, Any]:
     for role in (*ROLES, "reading"):
         app.add_role(role, Number())
     app.add_directive("overview", Overview)
+    app.add_search_language(NumbersAndNames)
     app.connect("source-read", _assemble)
+    app.connect("doctree-read", link_terms)
     app.connect("html-page-context", _drop_thebe, priority=999)
     app.connect("build-finished", _write_scoreboard)
     return {}

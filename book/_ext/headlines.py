@@ -15,7 +15,7 @@ from covidlib._core.files import replacing
 from covidlib.evaluation.floors import FLOORS
 from covidlib.report.figures import RUNGS
 from covidlib.report.seeds import over_seeds
-from covidlib.report.style import collected, colour, figure, words
+from covidlib.report.style import SMALLEST_TEXT, collected, colour, figure, words
 from covidlib.report.verdicts import compare, legend, marks
 from covidlib.results import Run, select
 
@@ -78,7 +78,12 @@ def _draw(axis: Any, rungs: pd.DataFrame, floor: float) -> None:
         axis.vlines(x, rung.low, rung.high, color=shade, lw=2)
         edge, offset = (rung.low, -13) if x % 2 else (rung.high, 6)  # in turn, so none collide
         axis.annotate(
-            rung.text, (x, edge), (0, offset), textcoords="offset points", ha="center", size=8
+            rung.text,
+            (x, edge),
+            (0, offset),
+            textcoords="offset points",
+            ha="center",
+            size=SMALLEST_TEXT,
         )
     axis.plot(
         [1.55, 2.45], [floor] * 2, color="#444444", lw=1.2, ls=(0, (2, 1)), label="best floor"

@@ -18,14 +18,15 @@ from covidlib.results import Run, select
 def datasets(sources: Sources) -> str:
     blocks = []
     for name, entry in manifest().items():
+        home = escape(entry.home)
         facts = {
             "Files": ", ".join(f"{count:,} {label}" for label, count in entry.classes.items()),
-            "Makers": entry.makers,
-            "Home": entry.home,
-            "Terms": entry.terms,
-            "Here": entry.against_paper,
+            "Makers": escape(entry.makers),
+            "Home": f'<a href="{home}">{home}</a>' if home.startswith("https:") else home,
+            "Terms": escape(entry.terms),
+            "Here": escape(entry.against_paper),
         }
-        lines = "<br>".join(f"<em>{kind}:</em> {escape(fact)}" for kind, fact in facts.items())
+        lines = " <br>".join(f"<em>{kind}:</em> {fact}" for kind, fact in facts.items())
         blocks.append(f"<dt><code>{escape(name)}</code> {escape(entry.title)}</dt><dd>{lines}</dd>")
     return f'<dl class="datasets">{"".join(blocks)}</dl>'
 

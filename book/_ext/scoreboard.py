@@ -1,13 +1,16 @@
 """Every number that the papers' result tables print, beside ours."""
 
-import html
+import re
+from pathlib import Path
 from typing import Any
 
+import jinja2
 import pandas as pd
 from sklearn.metrics import roc_curve
 
 from book._ext.sources import Sources
-from covidlib.report.style import as_html, words
+from covidlib.papers import Paper
+from covidlib.report.style import NEW_LINE, as_html, words
 from covidlib.report.tables import interval, rounded
 from covidlib.report.verdicts import MATCH_ON, closeness, compare, legend, marks, reported
 from covidlib.results import Run, select
@@ -55,9 +58,10 @@ def tally(sources: Sources) -> str:
     """How many of each paper's numbers got each verdict, the stand-ins apart."""
     rows = pd.concat(map(scoreboard, sources.papers()), ignore_index=True)
     judged = select(rows, verdict=VERDICTS)
-    basis = judged["stand_in"].map(lambda kinds: "a stand-in: indicative" if kinds else "same data")
+    basis = judged["stand_in"].map(lambda kinds: "a stand-in" if kinds else "same data")
     lines = [
-        {"paper": paper, "rerun on": kind} | {name: (own == name).sum() for name in VERDICTS}
+        {"paper, rerun on": f"{paper},{NEW_LINE}{kind}"}
+        | {name: (own == name).sum() for name in VERDICTS}
         for (paper, kind), own in judged["verdict"].groupby([judged["paper"], basis], sort=False)
     ]
     others = rows["verdict"].value_counts()
@@ -68,25 +72,47 @@ def tally(sources: Sources) -> str:
 
 
 def every_number(sources: Sources) -> str:
-    """A folded table for each paper."""
-    folded = []
-    for rows in map(scoreboard, sources.papers()):
-        setting = rows[["task", "split", "part"]].loc[
-            :, lambda t: t.replace("", None).nunique() > 1
-        ]
-        table = rows[["table", "model"]].assign(
-            quantity=[
-                ", ".join(words(name) for name in (metric, *names) if name)
-                for metric, names in zip(rows["metric"], setting.to_numpy(), strict=True)
-            ],
-            reported=[
-                row.printed if pd.isna(row.reported) else f"{100 * row.reported:.4g}"
-                for row in rows.itertuples()
-            ],
-            **rows[["ours", "verdict"]],
-            **{"rerun on": rows["closeness"]},
-        )
-        title = html.escape(f"{rows['paper'].iloc[0]}: {len(rows)} numbers")
-        body = as_html(table, f"Scores in percent, with 95% intervals. {legend(rows['stand_in'])}")
-        folded.append(f'<details class="scoreboard"><summary>{title}</summary>{body}</details>')
-    return "".join(folded)
+    """A folded table for each of the papers' own, under a form that filters them."""
+    papers = {run.paper.name: _shown(run) for run in sources.papers()}
+    everything = pd.concat(papers.values())
+    choices = {
+        "paper": everything["paper"].unique(),
+        "table": sorted(everything["table"].unique(), key=_table_order),
+        "metric": sorted(everything["kind"].unique(), key=str.casefold),
+        "verdict": everything["verdict"].value_counts().index,
+    }
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    template = jinja2.Environment(loader=loader, autoescape=True).get_template("scoreboard.html")
+    return template.render(papers=papers, choices=choices, legend=legend)
+
+
+def _shown(run: Run) -> pd.DataFrame:
+    rows = scoreboard(run).sort_values("table", key=lambda t: t.map(_table_order), kind="stable")
+    varying = rows[["task", "split", "part"]].loc[:, lambda t: t.replace("", None).nunique() > 1]
+    return rows.assign(
+        quantity=[_quantity(run.paper, row) for row in rows.itertuples()],
+        setting=[", ".join(words(name) for name in names if name) for names in varying.to_numpy()],
+        kind=[_kind(run.paper, row) for row in rows.itertuples()],
+        theirs=[
+            row.printed if pd.isna(row.reported) else f"{100 * row.reported:.4g}"
+            for row in rows.itertuples()
+        ],
+    )
+
+
+def _table_order(name: str) -> tuple[int, int]:
+    kind, _, number = name.partition(" ")
+    return ["Table", "Figure", "Text"].index(kind), int(number or 0)
+
+
+def _quantity(paper: Paper, row: Any) -> str:
+    """Our name for a number, and the paper's where that is another."""
+    theirs = paper.calls.get(row.metric)
+    return words(row.metric) + (f" (the paper's “{theirs}”)" if theirs else "")
+
+
+def _kind(paper: Paper, row: Any) -> str:
+    """What the filter calls a number: its metric, without the class or the fold."""
+    if row.unit == "images":
+        return "count of images"
+    return words(re.sub(rf"_(fold_\d+|{'|'.join(paper.images)})$", "", row.metric))

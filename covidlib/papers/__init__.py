@@ -71,6 +71,7 @@ class Paper(BaseModel, extra="forbid"):
     choices: dict[str, list[str]] = {}  # the values that its own text settings can take
     scoring: dict[str, Any] = {}  # options of `evaluation.score`
     colours: dict[str, str] = {}  # of its own protocols
+    calls: dict[str, str] = {}  # its own name for a metric, where that is not ours
     words: dict[str, str] = {}  # how tables write its own protocols and measurements
 
     @property

@@ -37,3 +37,4 @@ choices:
 images: {covid: 184, non_covid: 5000}
 open_points:
   settings: [region, fusion, resolution, class_weights, epochs, search_sees]
+calls: {sensitivity: TPR, specificity: TNR}

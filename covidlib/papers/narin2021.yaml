@@ -31,3 +31,4 @@ images: {covid: 219, normal: 1341, viral_pneumonia: 1345}
 choices: {fitness: [folds, holdout], box: [fixed, swept], pheromone: [kept, evaporated]}
 open_points:
   settings: [fitness, standardise, box, pheromone]
+calls: {sensitivity: recall}

@@ -22,3 +22,8 @@ images: {covid: 125, no_finding: 500, pneumonia: 500}
 choices: {smooth_across: [features, images], scaling: [per_feature, overall]}
 open_points:
   settings: [smooth_across, window, contiguous_folds, scaling, after_relu]
+calls:
+  balanced_accuracy: sensitivity
+  macro_specificity: specificity
+  macro_precision: precision
+  macro_f1: F1 score

@@ -38,3 +38,4 @@ open_points:
   ]
   knowing_the_target: {min_features: 989, nca_iterations: 5}
   suspected_leaks: [weights_carried_over]
+calls: {balanced_accuracy: accuracy}

@@ -30,6 +30,8 @@ def as_picture(batch: Batch) -> Shown:
     """Each result's mean balanced accuracy, with its deviation over seeds and its best floor."""
     rows = batch.summary.dropna(subset="balanced_accuracy").head(MOST_ROWS).reset_index(drop=True)
     names = _names(batch, rows)
+    for setting in names.columns.intersection(batch.varied):
+        names[setting] = (f"{setting}=" + names[setting]).where(names[setting] != "", "")
     labels = [", ".join(filter(None, line)) for line in names.to_numpy()]
     size = 4.5 + 0.07 * max(map(len, labels), default=0), 1.6 + 0.26 * len(rows)
     with collected() as pictures, figure("Balanced accuracy over seeds.", size=size) as axis:
@@ -57,12 +59,11 @@ def _names(batch: Batch, summary: pd.DataFrame) -> pd.DataFrame:
     names = names.assign(
         tested_on=summary["dataset"].where(summary["dataset"] != summary["trained_on"], ""),
         **{column: names[column].map(words) for column in ("task", "protocol")},
-        **{n: (f"{n}=" + names[n]).where(names[n] != "", "") for n in batch.varied},
     )
     if names.groupby(["paper", "protocol"])["split"].nunique().le(1).all():
         names = names.drop(columns="split")
     telling = [c for c in names if c == "protocol" or names[c].nunique() > 1]
-    return names[telling].rename(columns=lambda column: column.replace("_", " "))
+    return names[telling]
 
 
 def _mean(row: pd.Series, metric: str, digits: int, scale: int) -> str:

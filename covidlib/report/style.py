@@ -25,6 +25,8 @@ COLOURS = {
     "shuffled_labels": "#888888",
 }
 VARIANT_COLOUR = "#CC79A7"
+DPI = 140
+SMALLEST_TEXT = 8  # in points
 NEW_LINE = "\u2028"  # within a table's cell
 WORDS = {
     "leak_free": "leak-free",
@@ -92,7 +94,7 @@ def figure(
         canvas = plt.Figure(size, layout="constrained")
         yield canvas.subplots(rows, columns, **options)
         drawn, small = io.BytesIO(), io.BytesIO()
-        canvas.savefig(drawn, dpi=140)
+        canvas.savefig(drawn, dpi=DPI)
     # A palette keeps a chapter's pictures to a fraction of their size in git.
     Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "PNG")
     show_output(Shown(small.getvalue(), alt))
@@ -120,7 +122,7 @@ def collected() -> Iterator[list[Shown]]:
 def as_html(table: pd.DataFrame, caption: str = "") -> str:
     """A table whose every cell stays text, to the browser and to MathJax."""
     body = table.to_html(index=False, border=0, na_rep="", justify="left", classes="results")
-    body = body.replace(NEW_LINE, "<br>")
+    body = body.replace(NEW_LINE, " <br>")  # the space keeps two numbers apart for a search
     note = f'<p class="table-note">{html.escape(caption)}</p>' if caption else ""
     return f'<div class="mathjax_ignore tex2jax_ignore table-scroll">{body}</div>{note}'
 

@@ -57,7 +57,7 @@ def matrix(run: Run, metric: str, trained_on: Sequence[str], tested_on: Sequence
         axis.set_xticklabels(values.columns, rotation=35, ha="right")
         unit = "" if metric == "auc" else ", %"
         axis.figure.suptitle(f"Frozen, cases against controls: {words(metric)}{unit}")
-        axis.figure.supxlabel(legend(rows["stand_in"]), size="small")
+        axis.figure.supxlabel(legend(rows["stand_in"]), size="medium")
 
 
 def those_that_pass(run: Run, trained_on: Sequence[str]) -> None:
