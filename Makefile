@@ -55,6 +55,7 @@ benchmark: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	@# Python compiles the modules that it uses. Compiling all takes longer than installing them.
+	@# pip would compile on one core. Some packages hold files that are no valid Python.
 	$(BIN)/pip install --no-compile -c constraints.txt -e ".[test,dask]"
+	$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
 	touch $@

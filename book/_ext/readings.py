@@ -81,16 +81,25 @@ def gap(sources: Sources, name: str) -> str:
     run = sources.run(name)
     steps, target = _steps(run, sources.readings(name)), claim(run)["reported"]
     stand_ins = headline_scores(run)["stand_in"]
-    signs, lines, before = marks(stand_ins.iloc[0]), [], None
-    rest = "What remains" if target > steps[-1][2] else "Nothing: the steps pass the number"
-    for step, what, accuracy in [*steps, ("Unexplained", rest, target)]:
-        gain = "" if before is None else f"{100 * (accuracy - before):+z.1f}{signs}"
-        lines.append([step, what, gain.replace("-", "−"), f"{100 * accuracy:.1f}{signs}"])
+    signs, (step, what, before) = marks(stand_ins.iloc[0]), steps[0]
+    lines = [(step, what, "", f"{100 * before:.1f}{signs}")]
+    for step, what, accuracy in steps[1:]:
+        if before >= target:
+            lines.append((step, "Not needed: the number is reached", "", ""))
+            continue
+        gain = _points(min(accuracy, target) - before) + signs
+        lines.append((step, what, gain, f"{100 * accuracy:.1f}{signs}"))
         before = accuracy
-    lines[-1][-1] = f"{100 * target:.4g} reported"
+    rest = _points(max(target - before, 0)) + signs
+    lines.append(("Unexplained", "What remains", rest, f"{100 * target:.4g} reported"))
     table = pd.DataFrame(lines, columns=["step", "what it is", "points", "accuracy"])
-    note = f"The account of the gap, in percent. Task: {words(run.paper.headline.task)}."
+    note = "The account of the gap, in percent. A step's points count only up to the reported"
+    note += f" number. Task: {words(run.paper.headline.task)}."
     return as_html(table, f"{note} {legend(stand_ins)}")
+
+
+def _points(gain: float) -> str:
+    return f"{100 * gain:+z.1f}".replace("-", "−")
 
 
 def _steps(run: Run, rows: pd.DataFrame) -> list[tuple[str, str, float]]:
@@ -118,9 +127,12 @@ def _steps(run: Run, rows: pd.DataFrame) -> list[tuple[str, str, float]]:
     add_best("Reading", published)
     if points.suspected_leaks:
         add_best("Suspected leak", select(rows, protocol=points.suspected_leaks))
-    seeds = select(headline_scores(run, each_seed=True), protocol="as_published")["value"]
-    luck = f"The lead of our best seed over the mean of {len(seeds)}"
-    return [*steps, ("Seed", luck, min(steps[-1][2] + seeds.max() - seeds.mean(), 1))]
+    seeds = select(headline_scores(run, each_seed=True), protocol="as_published")
+    seeds, so_far = seeds.set_index("seed")["value"], steps[-1][2]
+    # The readings have seed 0, whose luck must not count twice.
+    usual = seeds.mean() if so_far == ours["as_published"] else seeds[0]
+    luck = f"What the best of our {len(seeds)} seeds adds to the main reading"
+    return [*steps, ("Seed", luck, min(so_far + seeds.max() - usual, 1))]
 
 
 def _described(run: Run, row: Any) -> str:

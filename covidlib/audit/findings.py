@@ -65,7 +65,7 @@ def _of_the_split(found: Audit) -> Iterator[Finding]:
     for unit, name in {"set": "Sets of copies", "patient": "Patients"}.items():
         if count := found.crossing(unit, "split"):
             what = f"{name.lower()} that cross the given splits: {count:,}."
-            yield Finding(ALARM, f"{what} A score on these splits is too high.", SPLIT_AGAIN)
+            yield Finding(ALARM, f"{what} No score on these splits can be trusted.", SPLIT_AGAIN)
 
 
 def _of_the_images(found: Audit) -> Iterator[Finding]:

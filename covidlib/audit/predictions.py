@@ -109,6 +109,10 @@ def _against_floors(
     lines = []
     for name, floor in select(floors, task=TWO_CLASSES).groupby("model", sort=False):
         ours, theirs = on_the_same_images(rows, floor)
+        if name == "majority":  # its folds may disagree, which on a few images passes for skill
+            theirs = theirs.assign(
+                predicted=floor["predicted"].mode()[0], **{f"score_{positive}": 0}
+            )
         if ours["label"].nunique() == 2:
             ours, theirs = (_pooled_if_need_be(result, positive) for result in (ours, theirs))
             for metric in _compared(given):

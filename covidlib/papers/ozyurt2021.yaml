@@ -36,6 +36,6 @@ open_points:
     statistics, relief, nca_solver, nca_iterations, nca_penalty, neighbours, min_features,
     max_features, stopping, batch_norm, optimiser,
   ]
-  knowing_the_target: {min_features: 989, nca_iterations: 5}
+  knowing_the_target: {min_features: 989, max_features: 989, nca_iterations: 5}
   suspected_leaks: [weights_carried_over]
 calls: {balanced_accuracy: accuracy}
