@@ -10,20 +10,9 @@ from matplotlib.ticker import PercentFormatter
 from book._ext.headlines import claim, headline_scores
 from book._ext.sources import Sources
 from book._ext.stored_readings import MAIN
-from covidlib.cli.grids import read_grid
 from covidlib.report.style import as_html, colour, figure, words
 from covidlib.report.verdicts import legend, marks, verdict_of
 from covidlib.results import Run, select
-
-
-def declared(sources: Sources, name: str) -> str:
-    """For a paper whose readings have no published run: how many there are, and where."""
-    grid = f"grids/readings/{name}.yaml"
-    n_readings = len(read_grid(sources.root / grid, {}))
-    return (
-        f"<p><strong>We have not run these readings yet</strong>, so another one may score higher."
-        f" {n_readings} runs are declared in <code>{grid}</code>.</p>"
-    )
 
 
 def curve(sources: Sources, name: str) -> None:
@@ -82,15 +71,16 @@ def gap(sources: Sources, name: str) -> str:
     steps, target = _steps(run, sources.readings(name)), claim(run)["reported"]
     stand_ins = headline_scores(run)["stand_in"]
     signs, (step, what, before) = marks(stand_ins.iloc[0]), steps[0]
-    lines = [(step, what, "", f"{100 * before:.1f}{signs}")]
+    digits = 2 if target - before < 0.01 else 1
+    lines = [(step, what, "", f"{100 * before:.{digits}f}{signs}")]
     for step, what, accuracy in steps[1:]:
         if before >= target:
             lines.append((step, "Not needed: the number is reached", "", ""))
             continue
-        gain = _points(min(accuracy, target) - before) + signs
-        lines.append((step, what, gain, f"{100 * accuracy:.1f}{signs}"))
+        gain = _points(min(accuracy, target) - before, digits) + signs
+        lines.append((step, what, gain, f"{100 * accuracy:.{digits}f}{signs}"))
         before = accuracy
-    rest = _points(max(target - before, 0)) + signs
+    rest = _points(max(target - before, 0), digits) + signs
     lines.append(("Unexplained", "What remains", rest, f"{100 * target:.4g} reported"))
     table = pd.DataFrame(lines, columns=["step", "what it is", "points", "accuracy"])
     note = "The account of the gap, in percent. A step's points count only up to the reported"
@@ -98,8 +88,8 @@ def gap(sources: Sources, name: str) -> str:
     return as_html(table, f"{note} {legend(stand_ins)}")
 
 
-def _points(gain: float) -> str:
-    return f"{100 * gain:+z.1f}".replace("-", "−")
+def _points(gain: float, digits: int) -> str:
+    return f"{100 * gain:+z.{digits}f}".replace("-", "−")
 
 
 def _steps(run: Run, rows: pd.DataFrame) -> list[tuple[str, str, float]]:
@@ -150,7 +140,7 @@ def number(sources: Sources, name: str, query: str) -> str:
     """``{reading}`max leak_free controls=children```: an accuracy over the matching readings.
 
     The first word is `min`, `median` or `max`; or `count`; or `reaching`, for how many of them
-    the rule for verdicts would not call less than the reported number.
+    match the reported number or exceed it, by the rule for verdicts.
     """
     how, protocol, *terms = shlex.split(query)
     filters = dict(term.split("=", 1) for term in terms)
@@ -171,4 +161,4 @@ def number(sources: Sources, name: str, query: str) -> str:
 def _reaches(run: Run, headline: pd.Series, accuracy: float) -> bool:
     """A reading has no interval of its own, so the headline's is moved to its accuracy."""
     headline[["value", "low", "high"]] += accuracy - headline["value"]
-    return verdict_of(run.paper, headline) != "we got less"
+    return verdict_of(run.paper, headline) in ("matches", "we got more")

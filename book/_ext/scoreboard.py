@@ -82,16 +82,21 @@ def every_number(sources: Sources) -> str:
         "verdict": everything["verdict"].value_counts().index,
     }
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    template = jinja2.Environment(loader=loader, autoescape=True).get_template("scoreboard.html")
+    templates = jinja2.Environment(loader=loader, autoescape=True)
+    templates.filters["words"] = words
+    template = templates.get_template("scoreboard.html")
     return template.render(papers=papers, choices=choices, legend=legend)
 
 
 def _shown(run: Run) -> pd.DataFrame:
     rows = scoreboard(run).sort_values("table", key=lambda t: t.map(_table_order), kind="stable")
-    varying = rows[["task", "split", "part"]].loc[:, lambda t: t.replace("", None).nunique() > 1]
+    setting = rows[["task", "split", "part"]]
+    varies = setting.replace("", None).groupby(rows["table"]).transform("nunique") > 1
+    names = pd.concat([rows["metric"], setting.where(varies, "")], axis=1)
+    renamed = {m: f"the paper's “{name}” is our {words(m)}" for m, name in run.paper.calls.items()}
     return rows.assign(
-        quantity=[_quantity(run.paper, row) for row in rows.itertuples()],
-        setting=[", ".join(words(name) for name in names if name) for names in varying.to_numpy()],
+        quantity=[", ".join(words(name) for name in line if name) for line in names.to_numpy()],
+        renamed=rows["metric"].map(renamed),
         kind=[_kind(run.paper, row) for row in rows.itertuples()],
         theirs=[
             row.printed if pd.isna(row.reported) else f"{100 * row.reported:.4g}"
@@ -103,12 +108,6 @@ def _shown(run: Run) -> pd.DataFrame:
 def _table_order(name: str) -> tuple[int, int]:
     kind, _, number = name.partition(" ")
     return ["Table", "Figure", "Text"].index(kind), int(number or 0)
-
-
-def _quantity(paper: Paper, row: Any) -> str:
-    """Our name for a number, and the paper's where that is another."""
-    theirs = paper.calls.get(row.metric)
-    return words(row.metric) + (f" (the paper's “{theirs}”)" if theirs else "")
 
 
 def _kind(paper: Paper, row: Any) -> str:
