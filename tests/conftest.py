@@ -11,8 +11,11 @@ ROOT = Path(__file__).parent.parent
 
 @pytest.fixture(scope="session", autouse=True)
 def scratch_cache(tmp_path_factory):
+    folder = tmp_path_factory.getbasetemp()
+    if os.environ.get("PYTEST_XDIST_WORKER"):  # the workers of one run share their work
+        folder = folder.parent
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("COVIDLIB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("COVIDLIB_CACHE", str(folder / "cache"))
         yield
 
 

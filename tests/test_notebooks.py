@@ -51,7 +51,8 @@ def test_quick_run_on_the_real_sample_shows_its_predictions_and_no_image(
         paper.notebook, executed, parameters, cwd=tmp_path, progress_bar=False
     )
     run = Run.load(tmp_path)
-    assert set(paper.models) - {"YOLO"} <= set(run.scores["model"])
+    unscored = {"YOLO", "DINOLungsOnly", "DINOLungsCropped"}  # a gate, and two left to full runs
+    assert set(paper.models) - unscored <= set(run.scores["model"])
     assert set(paper.protocols) - {"occlusion"} == set(run.scores["protocol"])
     assert not run.info["comparable"]
     assert name not in paper_names() or compare(run).empty

@@ -1,29 +1,15 @@
 """Keeping memory while it saves time, and giving it back afterwards."""
 
 import ctypes
-import functools
-import gc
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 TRIM_THRESHOLD, MMAP_THRESHOLD, MMAP_MAX = -1, -3, -4  # mallopt's options
 
-_caches: list[Any] = []
-
-
-def cached_until_released(function: Callable[..., Any]) -> Callable[..., Any]:
-    _caches.append(functools.lru_cache(maxsize=4)(function))
-    return _caches[-1]
-
 
 def release_memory() -> None:
-    for cache in _caches:
-        if cache.cache_info().currsize:
-            cache.cache_clear()
-            gc.collect()
     if GLIBC:
         GLIBC.malloc_trim(0)
 

@@ -70,20 +70,10 @@ def _of_the_split(found: Audit) -> Iterator[Finding]:
 
 def _of_the_images(found: Audit) -> Iterator[Finding]:
     strong, data = found.strong_shortcuts(), found.data
-    weak = [name for name in found.shortcuts() if name not in strong]
-    told_apart = "the classes can be told apart without the lungs"
-    for level, names in {ALARM: strong, CAUTION: weak}.items():
-        if names:
-            sign = "" if level == ALARM else "there is a weak sign that "
-            facts = [name for name in names if name in FACTS]
-            what = [f"{sign}{told_apart}, by {' and by '.join(names)}."]
-            what += [_imbalance(found, fact) for fact in facts]
-            advice = [SAME_SOURCES] if len(facts) < len(names) else []
-            if facts:
-                advice.append(f"Match the classes by {' and '.join(facts)}, or score within each.")
-            yield Finding(
-                level, " ".join(what), " ".join([*advice, "Then test on another source."])
-            )
+    if strong:
+        yield _shortcut(found, ALARM, strong)
+    if weak := [name for name in found.shortcuts() if name not in strong]:
+        yield _shortcut(found, CAUTION, weak)
     if count := found.crossing("set", "label"):
         what = f"sets of copies that cross classes: {count:,}."
         yield Finding(CAUTION, what, "Correct their labels. duplicates.csv lists them.")
@@ -92,6 +82,18 @@ def _of_the_images(found: Audit) -> Iterator[Finding]:
         what = f"{patients.idxmin()} has only {patients.min()} patients or distinct pictures, so"
         what += " even a strong shortcut could pass unseen."
         yield Finding(TOO_SMALL, what, f"Audit again with {FEWEST_PATIENTS} or more in each class.")
+
+
+def _shortcut(found: Audit, level: str, floors: list[str]) -> Finding:
+    what = "" if level == ALARM else "there is a weak sign that "
+    what += f"the classes can be told apart without the lungs, by {' and by '.join(floors)}."
+    facts = [name for name in floors if name in FACTS]
+    advice = [SAME_SOURCES] if len(facts) < len(floors) else []
+    if facts:
+        advice.append(f"Match the classes by {' and '.join(facts)}, or score within each.")
+    details = [_imbalance(found, fact) for fact in facts]
+    advice.append("Then test on another source.")
+    return Finding(level, " ".join([what, *details]), " ".join(advice))
 
 
 def _imbalance(found: Audit, fact: str) -> str:

@@ -12,7 +12,14 @@ from covidlib.audit.matching import UNKNOWN, match_files
 from covidlib.data.dataset import Dataset
 from covidlib.data.description import Description
 from covidlib.data.folders import some
-from covidlib.data.names import is_negative, is_positive, plain, same_class, split_named
+from covidlib.data.names import (
+    is_negative,
+    is_positive,
+    one_spelling,
+    plain,
+    same_class,
+    split_named,
+)
 from covidlib.data.tables import HEADERS, OF_PREDICTIONS, find_columns, read_rows
 
 COLUMNS = {name: HEADERS[name] for name in ("file", "split")} | OF_PREDICTIONS
@@ -113,8 +120,8 @@ def _score_columns(
             raise InputError(f"{path}: {own[label]} and {header} both score {label}. Keep one.")
     if len(own) == len(classes):
         return own
-    if header := own.get(positive) or found.get("score"):
-        return {positive: header}
+    if alone := own.get(positive) or found.get("score"):
+        return {positive: alone}
     if own:
         raise InputError(
             f"{path} has no score for {positive}, the class of interest. Add the column"
@@ -190,7 +197,7 @@ def _decisions(
 ) -> pd.Series | None:
     """The predicted classes, as given or as the scores imply. None if they imply none."""
     if "predicted" in table:
-        predicted = _classes_named(path, table["predicted"], classes, positive)
+        predicted = _classes_named(path, one_spelling(table["predicted"]), classes, positive)
         if list(scores) == [positive]:
             _check_score_is_for(path, positive, scores[positive], predicted, len(classes))
         return predicted

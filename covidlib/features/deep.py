@@ -11,7 +11,6 @@ from covidlib._core.cache import cached
 from covidlib._core.errors import InputError
 from covidlib._core.fingerprint import file_hash, fingerprint
 from covidlib._core.hardware import arithmetic, resolve_device
-from covidlib._core.memory import cached_until_released
 from covidlib._core.per_image import CHUNK, PerImage, map_threads
 from covidlib.data.images import resized
 from covidlib.features.inference import Frozen
@@ -102,7 +101,7 @@ def activations(
     return _frozen(network, weights_file, content, device)(np.stack(pixels))
 
 
-@cached_until_released
+@functools.lru_cache(maxsize=5)  # building a network takes longer than running a few images
 def _frozen(name: str, weights_file: Path | None, content: str | None, device: str) -> Frozen:
     network = NETWORKS[name]
     taps = [module for owner, module in LAYERS.values() if owner == name]

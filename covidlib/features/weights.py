@@ -8,6 +8,7 @@ import timm
 import torch
 import torchvision
 from safetensors.torch import load_file
+from timm.models import VisionTransformer
 
 from covidlib._core.errors import InputError
 from covidlib._core.files import cache_home
@@ -41,7 +42,7 @@ class Network:
                 f"{weights_file} does not hold weights for {self.name} ({str(error)[:150]})."
                 f" Replace it with a copy from {self.source}."
             ) from None
-        if hasattr(module, "set_input_size"):  # a transformer's positions are learnt at one size
+        if isinstance(module, VisionTransformer):  # its positions were learnt at another size
             module.set_input_size(img_size=(self.size, self.size))
         return module.eval()
 
