@@ -8,6 +8,7 @@ GRIDS := $(patsubst grids/%.yaml,%,$(wildcard grids/*.yaml grids/*/*.yaml))
 INSTALLED := .venv/installed
 # Jupyter starts its kernel from the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo book test lint pytest browser reproduce benchmark
 
@@ -55,7 +56,7 @@ benchmark: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	@# pip would compile on one core. Some packages hold files that are no valid Python.
+	@# Compiling every module takes as long as installing them, so only those in use are compiled.
 	$(BIN)/pip install --no-compile -c constraints.txt -e ".[test,dask]"
-	$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
+	$(BIN)/python -c "import covidlib.audit, covidlib.cli.runner, covidlib.study"
 	touch $@
