@@ -66,6 +66,7 @@ class Paper(BaseModel, extra="forbid"):
     published_with: dict[str, Any] = {}  # parameters of the published run that are not defaults
     stand_in_methods: list[str] = []  # our own compact versions of other people's systems
     untimed: list[str] = []  # models whose printed time is of a step that we do not time
+    is_template: bool = False  # its notebook is there to be edited
     compares_all_pairs: bool = True  # so that memory limits the number of images
     copies_setting: str | None = None  # the setting that multiplies that number
     choices: dict[str, list[str]] = {}  # the values that its own text settings can take

@@ -16,3 +16,4 @@ compares_all_pairs: false
 colours: {by_image: "#E69F00"}
 words: {by_image: split by image}
 choices: {inputs: [auto, images, pixels], lung_masks: [lung_masks, phantom, none]}
+is_template: true

@@ -187,10 +187,8 @@ class Study:
         self._namespace.check_unchanged()
         with ledger(self._costs):
             tables = self._records.scored()
-        expects_verdicts = (
-            self.paper.reported.exists() and self._namespace.has_the_papers_settings()
-        )
-        if expects_verdicts and not self.comparable:
+        is_edited = self._namespace.has_the_papers_settings() and not self.comparable
+        if is_edited and not self.paper.is_template:
             self._note("This run gets no verdicts, since its code is not the paper's notebook's.")
         run = Run(**tables, info=self._info(tables["summaries"]))
         run.save(self._folder)
