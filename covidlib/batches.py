@@ -11,10 +11,10 @@ import pandas as pd
 from covidlib._core.errors import InputError
 from covidlib._core.outputs import finish_writing
 from covidlib.evaluation.floors import FLOORS
+from covidlib.evaluation.scoring import USUAL
 from covidlib.papers import load_paper
 from covidlib.results import read_table, select
 
-METRICS = ["accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc"]
 RESULT = ["model", "task", "protocol", "split", "dataset"]
 NO_SETTINGS = {"run", "paper", "trained_on", "status", "error", "models", "protocols", "n_jobs"}
 
@@ -47,16 +47,16 @@ class Batch:
         names = ["paper", "trained_on", *self.varied, *RESULT]
         if self.scores.empty:
             return pd.DataFrame(columns=names)
-        scores = select(self.scores.fillna(""), part="test", metric=METRICS)
+        scores = select(self.scores.fillna(""), part="test", metric=USUAL)
         wide = scores.pivot_table("value", [*names, "stand_in", "seed"], "metric", sort=False)
-        wide = wide.reindex(columns=METRICS).rename_axis(columns=None).reset_index()
+        wide = wide.reindex(columns=USUAL).rename_axis(columns=None).reset_index()
         is_floor = wide["model"].isin(FLOORS)
         beside = [name for name in names if name != "model"] + ["seed"]
         floors = wide[is_floor].groupby(beside)["balanced_accuracy"].max().rename("best_floor")
         rows = wide[~is_floor].join(floors, beside)
         rows = pd.concat(self._leading(own) for _, own in rows.groupby("paper", sort=False))
         by_result = rows.groupby([*names, "stand_in"], sort=False)
-        table = by_result[[*METRICS, "best_floor"]].mean()
+        table = by_result[[*USUAL, "best_floor"]].mean()
         table.insert(0, "seeds", by_result.size())
         for metric in ("balanced_accuracy", "auc"):
             table.insert(table.columns.get_loc(metric) + 1, f"{metric}_sd", by_result[metric].std())

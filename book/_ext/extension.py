@@ -1,6 +1,5 @@
 """The Sphinx extension that assembles chapters and glues numbers, tables and figures into pages."""
 
-import base64
 import html
 import os
 from collections.abc import Callable
@@ -22,7 +21,7 @@ from book._ext.search import NumbersAndNames
 from book._ext.sources import Sources, load_run
 from book._ext.terms import link_terms
 from covidlib.papers import notebook_names
-from covidlib.report.style import collected
+from covidlib.report.style import as_address, collected
 from covidlib.results import write_table
 
 MODULES = {
@@ -71,8 +70,7 @@ class Overview(SphinxDirective):
         with collected() as pictures:
             text = make(_sources(self.env.srcdir), *self.arguments[1:]) or ""
         for png, alt in pictures:
-            address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-            text += f'<img class="overview" alt="{html.escape(alt)}" src="{address}">'
+            text += f'<img class="overview" alt="{html.escape(alt)}" src="{as_address(png)}">'
         return [nodes.raw("", text, format="html")]
 
 

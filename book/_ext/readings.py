@@ -78,7 +78,8 @@ def gap(sources: Sources, name: str) -> str:
             lines.append((step, "Not needed: the number is reached", "", ""))
             continue
         gain = _points(min(accuracy, target) - before, digits) + signs
-        lines.append((step, what, gain, f"{100 * accuracy:.{digits}f}{signs}"))
+        reached = "not run" if step == "Seed" else f"{100 * accuracy:.{digits}f}{signs}"
+        lines.append((step, what, gain, reached))
         before = accuracy
     rest = _points(max(target - before, 0), digits) + signs
     lines.append(("Unexplained", "What remains", rest, f"{100 * target:.4g} reported"))
@@ -121,7 +122,7 @@ def _steps(run: Run, rows: pd.DataFrame) -> list[tuple[str, str, float]]:
     seeds, so_far = seeds.set_index("seed")["value"], steps[-1][2]
     # The readings have seed 0, whose luck must not count twice.
     usual = seeds.mean() if so_far == ours["as_published"] else seeds[0]
-    luck = f"What the best of our {len(seeds)} seeds adds to the main reading"
+    luck = f"An estimate: what the best of our {len(seeds)} seeds adds to the main reading"
     return [*steps, ("Seed", luck, min(so_far + seeds.max() - usual, 1))]
 
 

@@ -24,6 +24,12 @@ def is_ours(path: Path, kind: str) -> bool:
     return record.is_file() and path.is_file() and file_hash(path) in record.read_text()
 
 
+def discard(path: Path, kind: str) -> None:
+    """Remove what an earlier run, grid or audit left, unless it is somebody else's file."""
+    if is_ours(path, kind):
+        path.unlink()
+
+
 def check_replaceable(folder: Path, names: Iterable[str], kind: str) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the outputs.")

@@ -14,7 +14,7 @@ from covidlib.report.tables import interval
 from covidlib.results import select
 
 LEVELS = ALARM, CAUTION, TOO_SMALL, NO_SIGN = "Alarm", "Caution", "Too small to tell", "No sign"
-FEWEST_PATIENTS = 25  # in a class; with fewer, the simulation misses even strong shortcuts
+FEWEST_PATIENTS = 25  # in a class; with fewer, only a nearly perfect floor is significant
 SAME_SOURCES = "Take all classes from the same sources and devices, and export them in one way."
 SPLIT_AGAIN = "Split again with each patient and each set of copies on one side, and train anew."
 
@@ -62,9 +62,9 @@ def caveats(found: Audit) -> list[str]:
 
 
 def _of_the_split(found: Audit) -> Iterator[Finding]:
-    for unit, name in {"set": "Sets of copies", "patient": "Patients"}.items():
+    for unit, name in {"set": "sets of copies", "patient": "patients"}.items():
         if count := found.crossing(unit, "split"):
-            what = f"{name.lower()} that cross the given splits: {count:,}."
+            what = f"{name} that cross the given splits: {count:,}."
             yield Finding(ALARM, f"{what} No score on these splits can be trusted.", SPLIT_AGAIN)
 
 
@@ -110,7 +110,7 @@ def _imbalance(found: Audit, fact: str) -> str:
 
 def headline(scored: Scored, protocol: str = AS_GIVEN) -> str:
     """The predictions' main scores in a line."""
-    rows = scored.overall(protocol=protocol, metric=scored.metrics)
+    rows = scored.overall(protocol=protocol, metric=scored.given.metrics)
     if rows.empty:  # the images are of one class
         rows = scored.overall(protocol=protocol)
     return ", ".join(f"{words(row.metric)} {_text(row)}" for row in _rows(rows))
@@ -151,7 +151,7 @@ def _of_predictions(found: Audit, scored: Scored) -> Iterator[Finding]:
 
 
 def _of_the_score(found: Audit, scored: Scored) -> Iterator[Finding]:
-    metric = scored.metrics[0]
+    metric = scored.given.metrics[0]
     for whole in _rows(scored.overall(protocol=AS_GIVEN, metric=metric)):
         said = f"the predictions' {words(metric)} is {_text(whole)}"
         if whole.high < 0.5:

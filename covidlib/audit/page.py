@@ -1,6 +1,5 @@
 """An audit's files."""
 
-import base64
 import io
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,17 +10,17 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from covidlib._core.outputs import check_replaceable, is_ours, writing
+from covidlib._core.outputs import check_replaceable, discard, writing
 from covidlib.audit.checks import FOLDS, Audit
 from covidlib.audit.curves import curves
 from covidlib.audit.findings import caveats, findings
 from covidlib.audit.predictions import AS_GIVEN, Scored
 from covidlib.data.facts import FACTS
 from covidlib.data.images import resized
-from covidlib.evaluation.scoring import own_task
+from covidlib.evaluation.scoring import USUAL, own_task
 from covidlib.report.pictures import FEWEST_AVERAGED, class_means
-from covidlib.report.style import as_html, words
-from covidlib.report.tables import USUAL, class_counts, interval, signed
+from covidlib.report.style import as_address, as_html, words
+from covidlib.report.tables import class_counts, interval, signed
 from covidlib.results import select, write_table
 
 COPIES_SHOWN = 200
@@ -78,9 +77,8 @@ def write_report(found: Audit, folder: Path, show_images: bool = False) -> Path:
         for name, table in tables.items():
             write_table(table, draft / name)
         (draft / "report.html").write_text(text, encoding="utf-8")
-    for name in set(FILES_OF_PREDICTIONS) - set(tables):  # left by an earlier audit
-        if is_ours(folder / name, "audit"):
-            (folder / name).unlink()
+    for name in set(FILES_OF_PREDICTIONS) - set(tables):
+        discard(folder / name, "audit")
     return folder / "report.html"
 
 
@@ -113,7 +111,7 @@ def _of_predictions(scored: Scored, positive: str) -> dict[str, Any]:
         "differences": _if_any(_differences(scored)),
         "strata": len(strata) and as_html(_strata(strata)),
         "calibration": {r.metric: r for r in scored.overall(protocol=AS_GIVEN).itertuples()},
-        "curves": [(_address(png), alt) for png, alt in curves(scored, positive)],
+        "curves": [(as_address(png), alt) for png, alt in curves(scored, positive)],
         "crossings": _if_any(crossings.head(COPIES_SHOWN)),
         "unmatched": _if_any(unmatched.head(COPIES_SHOWN)),
     }
@@ -166,8 +164,4 @@ def _yes_no(table: pd.DataFrame) -> pd.DataFrame:
 def _embedded(image: Path | np.ndarray) -> str:
     content = io.BytesIO()
     Image.fromarray(resized(image, 160)).save(content, "PNG")
-    return _address(content.getvalue())
-
-
-def _address(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()
+    return as_address(content.getvalue())

@@ -10,12 +10,11 @@ from covidlib.data.dataset import Dataset
 from covidlib.data.facts import FACTS, facts_of
 from covidlib.evaluation.calibration import calibration
 from covidlib.evaluation.metrics import on_the_same_images, paired_difference
-from covidlib.evaluation.scoring import KEYS, score, score_strata, tabulate
+from covidlib.evaluation.scoring import KEYS, TWO_CLASSES, score, score_strata, tabulate
 from covidlib.results import select
 
 MODEL = "predictions"
 AS_GIVEN, WITHOUT_CROSSINGS = "as_given", "without_crossings"
-TWO_CLASSES = ["binary", "covid_vs_rest"]
 # What a tested image may share with the training side, from the weakest link to the strongest.
 LINKS = {"group": "near-duplicate", "patient": "patient", "picture": "copy", "file": "same file"}
 
@@ -31,11 +30,6 @@ class Scored:
     rows: pd.DataFrame
     scores: pd.DataFrame
     has_training_side: bool
-
-    @property
-    def metrics(self) -> list[str]:
-        """Of AUC and balanced accuracy, those that the file allows."""
-        return _compared(self.given)
 
     @property
     def images(self) -> pd.DataFrame:
@@ -67,11 +61,6 @@ def score_given(given: Given, data: Dataset, positive: str, floors: pd.DataFrame
     needs_scores = scores["metric"].str.match("auc|brier|calibration")
     scores = scores[np.where(needs_scores, given.has_scores, given.has_decisions)]
     return Scored(given, rows, scores.round(8), crosses.notna().any())
-
-
-def _compared(given: Given) -> list[str]:
-    allowed = {"auc": given.has_scores, "balanced_accuracy": given.has_decisions}
-    return [metric for metric in allowed if allowed[metric]]
 
 
 def _crossings(given: Given, data: Dataset) -> pd.Series:
@@ -115,7 +104,7 @@ def _against_floors(
             )
         if ours["label"].nunique() == 2:
             ours, theirs = (_pooled_if_need_be(result, positive) for result in (ours, theirs))
-            for metric in _compared(given):
+            for metric in given.metrics:
                 gap = paired_difference(ours, theirs, metric, positive)
                 lines.append((f"{metric}_minus_{name}", *gap))
     table = pd.DataFrame(lines, columns=["metric", "value", "low", "high"])

@@ -53,6 +53,12 @@ class Given:
     has_every_class: bool
     notes: list[str]
 
+    @property
+    def metrics(self) -> list[str]:
+        """Of AUC and balanced accuracy, those that the file allows."""
+        allowed = {"auc": self.has_scores, "balanced_accuracy": self.has_decisions}
+        return [metric for metric in allowed if allowed[metric]]
+
 
 def read_table_of_predictions(path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
     """The rows as text, and the header of each of our columns that they have."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from covidlib._core.outputs import check_replaceable, is_ours, writing
+from covidlib._core.outputs import check_replaceable, discard, writing
 from covidlib.batches import Batch
 from covidlib.cli.jobs import Job, do_jobs
 from covidlib.papers.settings import own_path
@@ -55,8 +55,8 @@ def _save(batch: Batch, out: Path) -> None:
             write_table(getattr(batch, name), draft / f"{name}.csv")
         if len(batch.summary):
             (draft / "summary.png").write_bytes(as_picture(batch).content)
-    if batch.summary.empty and is_ours(out / "summary.png", "grid"):
-        (out / "summary.png").unlink()
+    if batch.summary.empty:
+        discard(out / "summary.png", "grid")
 
 
 def _with_the_grids_names(scores: pd.DataFrame, job: Job) -> pd.DataFrame:

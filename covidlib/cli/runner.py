@@ -15,7 +15,7 @@ import papermill
 from papermill.translators import translate_parameters
 
 from covidlib._core.errors import InputError
-from covidlib._core.outputs import is_ours, writing
+from covidlib._core.outputs import discard, writing
 from covidlib._core.progress import PASSING
 from covidlib.cli.kernel import kernel_options
 from covidlib.papers import Paper
@@ -63,8 +63,7 @@ def run_notebook(
             nbformat.write(_tidied(executed, parameters), draft / name)
             for path in result_files(Path(scratch)):
                 shutil.copyfile(path, draft / path.name)
-    if is_ours(folder / FAILED, "run"):
-        (folder / FAILED).unlink()
+    discard(folder / FAILED, "run")
 
 
 def _execute(paper: Paper, parameters: dict[str, Any], executed: Path, quiet: bool) -> None:

@@ -12,7 +12,8 @@ from covidlib.evaluation.protocols import External
 KEYS = ["dataset", "model", "task", "protocol", "split", "seed", "part"]
 STRATA = ["origin", "site", "view", "kind", "image"]
 SMALLEST_STRATUM = 10
-STRATUM_METRICS = ["accuracy", "sensitivity", "specificity", "balanced_accuracy", "auc"]
+USUAL = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc")
+TWO_CLASSES = ["binary", "covid_vs_rest"]  # the tasks that set one class against the rest
 
 
 def tabulate(
@@ -71,7 +72,7 @@ def score_strata(
     """The table of ``strata.csv``: external results by origin and view, and copies apart."""
     tables = [
         score_result(rows, positive)
-        .query("metric in @STRATUM_METRICS")
+        .query("metric in @USUAL")
         .assign(**dict(zip(KEYS, key, strict=True)), by=by, stratum=name, images=len(rows))
         for key, result in predictions[predictions["part"] == "test"].groupby(KEYS)
         for by, name, rows in _strata(result, positive, strata)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from covidlib.evaluation.metrics import paired_difference
+from covidlib.evaluation.scoring import TWO_CLASSES
 from covidlib.report.style import Shown, show_output
 from covidlib.report.tables import interval, signed
 from covidlib.report.verdicts import legend
 from covidlib.results import Run, select
 
 METRIC = "balanced_accuracy"
-TWO_CLASSES = ["binary", "covid_vs_rest"]
 SEES = {"metadata": "a file's size and format", "border": "the frame of the picture"}
 
 

@@ -119,6 +119,11 @@ def collected() -> Iterator[list[Shown]]:
         _collected.reset(token)
 
 
+def as_address(png: bytes) -> str:
+    """A picture as the `src` of an image that needs no file."""
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
 def as_html(table: pd.DataFrame, caption: str = "") -> str:
     """A table whose every cell stays text, to the browser and to MathJax."""
     body = table.to_html(index=False, border=0, na_rep="", justify="left", classes="results")

@@ -8,6 +8,7 @@ import pandas as pd
 from covidlib.data.dataset import Dataset
 from covidlib.evaluation.floors import FLOORS
 from covidlib.evaluation.metrics import paired_difference
+from covidlib.evaluation.scoring import USUAL
 from covidlib.report.style import NEW_LINE, show_table, words
 from covidlib.report.verdicts import compare, legend, marks, reported
 from covidlib.report.wording import is_empty, task_words
@@ -15,7 +16,6 @@ from covidlib.results import Run, select
 
 # What stands in a table's place on data with another number of classes.
 NEAREST_TASK = {"three_class": "multi_class", "covid_vs_rest": "binary", "binary": "covid_vs_rest"}
-USUAL = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc")
 
 
 def interval(row: Any) -> str:

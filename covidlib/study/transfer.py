@@ -63,9 +63,12 @@ class TransferStudy(Study):
         split = External(tested, CASE, is_apart=True, name=f"from_{training.name}")
         protocol = Protocol(protocol_name, split)
         wanted = self._wanted(pipelines, protocol, training.labels)
+        if not wanted:
+            return
+        with ledger(self._costs):
+            is_shared = tested.overlap_with(training)
         for model, outcome in self._outcomes(wanted, protocol, training.labels, training).items():
-            with ledger(self._costs):
-                rows = outcome.predictions[~tested.overlap_with(training)]
+            rows = outcome.predictions[~is_shared]
             if local_patients and model in wanted:
                 groups, seed = tested.groups[rows["row"]], self.settings.seed
                 rows = with_local_threshold(rows, groups, CASE, local_patients, seed)
