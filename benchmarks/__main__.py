@@ -7,6 +7,7 @@ import pandas as pd
 
 from benchmarks import images, networks, selection
 from benchmarks.audit_power import audit_power
+from benchmarks.commands import commands
 from benchmarks.copies import copies
 from benchmarks.growth import growth
 from benchmarks.timing import processor_kind
@@ -22,7 +23,12 @@ BESIDE_A_PEER = {
     "features": networks.deep_features,
     "training": networks.training,
 }
-WITH_A_TABLE_EACH = {"copies": copies, "growth": growth, "audit_power": audit_power}
+WITH_A_TABLE_EACH = {
+    "copies": copies,
+    "growth": growth,
+    "audit_power": audit_power,
+    "commands": commands,
+}
 NAMES = [*BESIDE_A_PEER, *WITH_A_TABLE_EACH]
 
 wanted = sys.argv[1:] or NAMES

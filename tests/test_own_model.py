@@ -107,6 +107,11 @@ def test_what_is_no_classifier_is_refused(tmp_path):
         assess(PCA(), "phantom", profile="quick", output_dir=tmp_path)
 
 
+def test_a_builder_beside_a_model_is_refused():
+    with pytest.raises(InputError, match="builder: leave it out"):
+        assess(LogisticRegression(), "phantom", builder="mine.py:build")
+
+
 @pytest.mark.parametrize(
     "step",
     [

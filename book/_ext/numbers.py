@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from covidlib.evaluation.metrics import paired_difference
+from covidlib.report.remedies import gain
 from covidlib.report.seeds import over_seeds
-from covidlib.report.tables import rounded, signed
+from covidlib.report.tables import rounded
 from covidlib.report.verdicts import compare, marks, reported
 from covidlib.results import Run, select
 
@@ -26,10 +26,7 @@ def _one(run: Run, table: pd.DataFrame, **wanted: Any) -> Any:
     for column, value in usual.items():
         if value in set(rows.get(column, [])):
             rows = select(rows, **{column: value})
-    if (
-        len(rows.drop(columns="table", errors="ignore").drop_duplicates(["model", "task", "split"]))
-        != 1
-    ):
+    if len(rows.filter(["model", "task", "split", "dataset"]).drop_duplicates()) != 1:
         raise LookupError(f"{len(rows)} results have {wanted}")
     return rows.iloc[0]
 
@@ -79,14 +76,16 @@ def _measured(run: Run, model: str, name: str, of: str = "median", **filters: st
 
 
 def _difference(run: Run, one: str, other: str, protocol: str, metric: str, **filters: str) -> str:
+    """One model's score less another's. `less_split` names the second one's split."""
+    its_own = {"split": filters.pop("less_split")} if "less_split" in filters else {}
+    wanted = {"protocol": protocol, "metric": metric} | filters
     rows = [
-        _one(run, run.scores, model=m, protocol=protocol, metric=metric, **filters)
-        for m in (one, other)
+        _one(run, run.scores, model=one, **wanted),
+        _one(run, run.scores, model=other, **wanted | its_own),
     ]
-    names = ["model", "task", "protocol", "split", "part"]
-    first, second = (select(run.predictions, **row[names].to_dict()) for row in rows)
-    gap = paired_difference(first, second, metric, run.info["positive"])
-    return signed(*gap, " ".join(row["stand_in"] for row in rows), " points", metric)
+    names = ["dataset", "model", "task", "protocol", "split", "part"]
+    first, second = (row[names].to_dict() for row in rows)
+    return gain(run, first, second, metric, " points")
 
 
 def _verdicts(run: Run, **filters: str) -> str:

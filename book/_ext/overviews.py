@@ -129,6 +129,28 @@ def growth(sources: Sources) -> str:
     return as_html(shown)
 
 
+def commands(sources: Sources) -> str:
+    """What ``make benchmark`` last measured of the commands for a reader's own files."""
+    rows = pd.read_csv(sources.root / "benchmarks" / "commands.csv")
+    shown = rows[["step"]].drop_duplicates()
+    for size, own in rows.groupby("images"):
+        shown[f"seconds for {size:,} images"] = [f"{seconds:.0f}" for seconds in own["seconds"]]
+        shown[f"GB for {size:,}"] = [f"{megabytes / 1000:.1f}" for megabytes in own["megabytes"]]
+    return as_html(shown)
+
+
+def audit_power(sources: Sources) -> str:
+    """How often the audit warned when ``make benchmark`` last simulated it."""
+    rows = pd.read_csv(sources.root / "benchmarks" / "audit_power.csv")
+    rows["images"] = rows["images"].map("{} images".format)
+    rows["text"] = [
+        f"{r.warned / r.trials:.1%} ({r.warned} of {r.trials})" for r in rows.itertuples()
+    ]
+    table = rows.pivot_table("text", "set", "images", "first", sort=False)
+    note = "The share of trials in which a floor raised a Caution or an Alarm."
+    return as_html(table.rename_axis(columns=None).reset_index(), note)
+
+
 def reported_times(sources: Sources) -> str:
     """The times that the papers print, beside ours."""
     rows = pd.concat(map(scoreboard, sources.papers()))

@@ -50,9 +50,11 @@ def _gathered(jobs: list[Job], faults: dict[str, str], out: Path) -> Batch:
 
 
 def _save(batch: Batch, out: Path) -> None:
+    with writing(out, "grid") as draft:  # first, so that no fault in the summary can lose them
+        write_table(batch.runs, draft / "runs.csv")
+        write_table(batch.scores, draft / "scores.csv")
     with writing(out, "grid") as draft:
-        for name in ("runs", "scores", "summary"):
-            write_table(getattr(batch, name), draft / f"{name}.csv")
+        write_table(batch.summary, draft / "summary.csv")
         if len(batch.summary):
             (draft / "summary.png").write_bytes(as_picture(batch).content)
     if batch.summary.empty:

@@ -70,14 +70,14 @@ def alarm_and_harm(run: Run) -> None:
     show_table(table[audits_last].drop(columns=PARTS["swapped"][0]), note)
 
 
-def gain(run: Run, one: Result, other: Result, metric: str) -> str:
+def gain(run: Run, one: Result, other: Result, metric: str, unit: str = "") -> str:
     """One result less another, paired over the images that both were tested on."""
     first, second = on_the_same_images(*(select(run.predictions, **r) for r in (one, other)))
     if first["label"].nunique() < 2 and metric in ("auc", "balanced_accuracy"):
         return ""
     stand_ins = pd.concat(select(run.scores, **result) for result in (one, other))["stand_in"]
     gap = paired_difference(first, second, metric, run.info["positive"])
-    return signed(*gap, " ".join(stand_ins), metric=metric)
+    return signed(*gap, " ".join(stand_ins), unit, metric)
 
 
 def between_hospitals(run: Run, pairs: Sequence[tuple[str, str]], metric: str) -> None:
@@ -90,7 +90,8 @@ def between_hospitals(run: Run, pairs: Sequence[tuple[str, str]], metric: str) -
             gap = gain(run, here | {"model": model}, here | {"model": plain}, metric)
             line |= {f"in {row.dataset}": interval(row), f"gain in {row.dataset}": gap}
         lines.append(line)
-    _show(run, [line for line in lines if len(line) > 2], metric, "other_hospital")
+    shown = select(rows, model=[model for pair in pairs for model in pair])
+    _show(run, [line for line in lines if len(line) > 2], shown, metric, "other_hospital")
 
 
 def against_the_confound(run: Run) -> None:
@@ -104,7 +105,7 @@ def against_the_confound(run: Run) -> None:
             | {"model": row.model, "fair test": interval(row)}
             | {"gain": "" if own == worst else gain(run, own, worst, "accuracy")}
         )
-    _show(run, lines, "accuracy", "confounded")
+    _show(run, lines, rows, "accuracy", "confounded")
 
 
 def other_training(run: Run, pairs: Sequence[tuple[str, str]], tested_on: Sequence[str]) -> None:
@@ -118,13 +119,15 @@ def other_training(run: Run, pairs: Sequence[tuple[str, str]], tested_on: Sequen
                 {"trained on": remedy, "tested on": row.dataset, "AUC": interval(row)}
                 | {"less": plain, "gain": gain(run, own, own | {"split": f"from_{plain}"}, "auc")}
             )
-    _show(run, lines, "auc", "across_sets")
+    _show(run, lines, rows, "auc", "across_sets")
 
 
-def _show(run: Run, lines: list[dict[str, Any]], metric: str, protocol: str) -> None:
+def _show(
+    run: Run, lines: list[dict[str, Any]], scores: pd.DataFrame, metric: str, protocol: str
+) -> None:
     table = pd.DataFrame(lines)
     if not is_empty(table, run, protocol=protocol):
         unit = "from 0 to 1" if metric == "auc" else "in percent"
-        signs = legend(pd.Series(["data"])) if "‡" in table.to_csv() else ""
+        signs = legend(scores["stand_in"])
         note = f"Frozen, cases against controls: {words(metric)} {unit}, with 95% intervals."
         show_table(table, f"{note} Each gain is paired, on the images that both saw. {signs}")

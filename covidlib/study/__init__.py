@@ -1,21 +1,6 @@
 """One run of one notebook."""
 
-from covidlib.study.anatomy import everyday_pictures, scrambled, with_masks
-from covidlib.study.borrowing import borrow
-from covidlib.study.ladder import assess, built_by, climb
-from covidlib.study.segmenter import lung_segmenter
-from covidlib.study.study import Study
-from covidlib.study.transfer import TransferStudy
+import lazy_loader
 
-__all__ = [
-    "Study",
-    "TransferStudy",
-    "assess",
-    "borrow",
-    "built_by",
-    "climb",
-    "everyday_pictures",
-    "lung_segmenter",
-    "scrambled",
-    "with_masks",
-]
+# The names are in __init__.pyi. Loading on first use spares most notebooks seconds of imports.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

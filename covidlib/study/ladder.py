@@ -45,6 +45,8 @@ def assess(estimator: Any, dataset: Any, **parameters: Any) -> Run:
     >>> sorted(set(run.scores["model"]))
     ['Model', 'border', 'majority', 'metadata']
     """
+    if parameters.get("builder"):
+        raise InputError("builder: leave it out, and pass built_by(builder, seed) as the model.")
     study = Study("own_model", {"dataset": dataset, **parameters})
     climb(study, estimator)
     return study.finish()
