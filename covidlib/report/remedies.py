@@ -19,6 +19,11 @@ PARTS = {
     "test": ("fair test", "leak_free"),
     "swapped": ("hospitals swapped", "external"),
 }
+WARNINGS = {
+    "Audit warns, images alone": ("Audit, images alone", "warned"),
+    "Audit warns, hospital recorded": ("Audit, hospital recorded", "warned"),
+    "Audit names the hospital": ("Audit, hospital recorded", "named_the_site"),
+}
 Result = Mapping[str, str]  # the columns that name one result
 
 
@@ -61,8 +66,9 @@ def alarm_and_harm(run: Run) -> None:
             line["fair, less no link"] = gain(
                 run, unlinked | {"split": split}, unlinked, "accuracy"
             )
-        audits = select(run.measurements, dataset=split.partition("x")[0], name="warned")
-        lines.append(line | {row.model: f"{row.value:.0%}" for row in audits.itertuples()})
+        audits = select(run.measurements, dataset=split.partition("x")[0])
+        shares = audits.set_index(["model", "name"])["value"]
+        lines.append(line | {title: f"{shares[key]:.0%}" for title, key in WARNINGS.items()})
     table = pd.DataFrame(lines)
     note = "The baseline's accuracy in percent, cases against controls, with 95% intervals. Under"
     note += " Audit: the share of the training sets that got a Caution or an Alarm."
