@@ -14,7 +14,7 @@ from covidlib.report.tables import interval
 from covidlib.results import select
 
 LEVELS = ALARM, CAUTION, TOO_SMALL, NO_SIGN = "Alarm", "Caution", "Too small to tell", "No sign"
-FEWEST_PATIENTS = 25  # in a class; with fewer, only a nearly perfect floor is significant
+FEWEST_PATIENTS = 25  # in a class; with fewer, a mark on half of the cases mostly goes unseen
 SAME_SOURCES = "Take all classes from the same sources and devices, and export them in one way."
 SPLIT_AGAIN = "Split again with each patient and each set of copies on one side, and train anew."
 
