@@ -6,6 +6,8 @@ PAPERS := ayalew2022 gopatoti2022 narin2021 all
 OUR_OWN := transfer shortcuts leaks own_model
 GRIDS := $(patsubst grids/%.yaml,%,$(wildcard grids/*.yaml grids/*/*.yaml))
 INSTALLED := .venv/installed
+# uv unpacks on every core, and so takes half the time of pip.
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python -c constraints.txt
 # Jupyter starts its kernel from the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
@@ -51,12 +53,13 @@ reproduce-%: $(INSTALLED)
 	$(BIN)/covidlib book --runs runs/reproduce
 
 benchmark: $(INSTALLED)
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[benchmarks]"
+	$(INSTALL) --quiet -e ".[benchmarks]"
 	$(BIN)/python -m benchmarks
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	@# Compiling every module takes as long as installing them, so only those in use are compiled.
-	$(BIN)/pip install --no-compile -c constraints.txt -e ".[test,dask]"
+	$(BIN)/pip install -c constraints.txt uv
+	$(INSTALL) -e ".[test,dask]"
+	@# Compiling every module takes longer than installing them, so only those in use are compiled.
 	$(BIN)/python -c "import covidlib.audit, covidlib.cli.runner, covidlib.study"
 	touch $@
