@@ -12,10 +12,12 @@ parts:
   - caption: Across the papers
     chapters:
       - file: book/evidence/external
+      - file: book/chapters/transfer
       - file: book/chapters/shortcuts
       - file: book/evidence/equal-terms
       - file: book/evidence/seeds
       - file: book/chapters/leaks
+      - file: book/advice
       - file: book/checklist
   - caption: The study
     chapters:

@@ -56,6 +56,7 @@ def test_a_visitor_finds_nothing_broken(tmp_path):
         check_search(page, home)
         check_download(page, home)
         page.set_viewport_size({"width": 390, "height": 664})
+        check_first_screen(page, home)
         check_scoreboard(page, home)
         check_a_chapter_on_a_phone(page, home)
         check_scoreboard_without_scripts(browser, home)
@@ -87,12 +88,10 @@ def faults_of(page, site, home):
 
 def check_first_screen(page, home):
     page.goto(home)
-    verdicts = page.locator(".verdicts li")
-    verdicts.first.wait_for()
-    assert verdicts.count() == len(paper_names())
-    for part in (page.locator("img.overview").first, verdicts.last):
-        box = part.bounding_box()
-        assert box["y"] + box["height"] <= page.viewport_size["height"]
+    verdicts = page.locator(".verdicts tbody tr")
+    expect(verdicts).to_have_count(len(paper_names()))
+    for part in (*verdicts.all(), page.locator(".verdicts > p")):  # the last explains † and ‡
+        expect(part).to_be_in_viewport(ratio=1)
 
 
 def check_search(page, home):

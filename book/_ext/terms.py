@@ -7,7 +7,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-LINKED_PAGES = ("book/chapters/", "book/evidence/", "book/index", "book/scoreboard")
+LINKED_PAGES = ("book/chapters/", "book/evidence/", "book/index", "book/scoreboard", "book/advice")
 UNLINKED = (nodes.reference, addnodes.pending_xref, nodes.literal, nodes.math, nodes.raw)
 
 

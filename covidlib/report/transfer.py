@@ -35,7 +35,8 @@ def matrix(run: Run, metric: str, trained_on: Sequence[str], tested_on: Sequence
     if is_empty(rows, run, protocol="across_sets"):
         return
     rows["name"] = rows["model"].replace(NAMES) + rows["stand_in"].map(marks)
-    values = rows.pivot_table("value", ["trained_on", "name"], "dataset", sort=False)
+    lines = rows.set_index(["trained_on", "name"]).index.unique()
+    values = rows.pivot_table("value", lines.names, "dataset").reindex(lines)
     values = values.filter(tested_on) * (1 if metric == "auc" else 100)
     panels = values.groupby("trained_on", sort=False)
     look = {"cmap": "RdBu", "cbar": False, "annot": True, "linewidths": 1}
