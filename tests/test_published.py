@@ -17,7 +17,7 @@ from book._ext.build import RUNS_VARIABLE
 from book._ext.chapters import chapter, is_stale
 from book._ext.evidence import view_floor
 from book._ext.extension import _assemble
-from book._ext.headlines import ladders
+from book._ext.headlines import headline_scores, ladders
 from book._ext.numbers import number
 from book._ext.sources import Sources
 from book._ext.stored_readings import stored_readings
@@ -109,6 +109,17 @@ def test_stand_ins_are_marked(run):
             run, "score", f"'{row.model}' {row.protocol} accuracy task={row.task} split={row.split}"
         )
         assert text.endswith("%") == (not row.stand_in)
+
+
+def test_the_transfer_study_is_whole_and_its_frozen_models_are_the_chapters():
+    transfer = Run.load(ROOT / "results" / "transfer")
+    assert transfer.info["comparable"]
+    assert set(transfer.paper.models) <= set(transfer.scores["model"])
+    for name in ("ozcan2021", "narin2021", "ayalew2022", "gopatoti2022"):
+        own = headline_scores(Run.load(ROOT / "results" / name), "auc")["value"]["external"]
+        wanted = {"model": name[:-4].title(), "dataset": "cohen_external"}
+        borrowed = select(transfer.scores, **wanted, metric="auc")["value"].item()
+        assert borrowed == pytest.approx(own, abs=0.005)
 
 
 @pytest.mark.parametrize("name", Sources(ROOT).notebooks())

@@ -6,6 +6,7 @@ from sklearn import metrics
 
 from covidlib.evaluation import paired_difference
 from covidlib.evaluation.metrics import score_result
+from covidlib.report.tables import signed
 from covidlib.results import read_table, write_table
 
 
@@ -111,3 +112,7 @@ def test_names_stay_text_in_csv(tmp_path):
     write_table(table, tmp_path / "t.csv")
     pd.testing.assert_frame_equal(read_table(tmp_path / "t.csv"), table)
     assert not pd.read_csv(tmp_path / "t.csv")["file"].str.match("[=+@-]").any()
+
+
+def test_an_interval_that_barely_includes_zero_says_so():
+    assert signed(0.052, -0.0008, 0.103, "", metric="auc") == "+0.05 (−0.00\xa0to\xa0+0.10)"

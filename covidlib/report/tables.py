@@ -30,7 +30,9 @@ def signed(
 ) -> str:
     """A difference with its stand-in marks and its interval: in points, unless it is of AUC."""
     scale, digits, unit = (1, 2, "") if metric == "auc" else (100, 1, unit)
-    value, start, end = (f"{scale * number:+z.{digits}f}" for number in (gap, low, high))
+    value = f"{scale * gap:+z.{digits}f}"
+    # An end that rounds to zero keeps its sign, which says whether the interval excludes zero.
+    start, end = (f"{scale * bound:+.{digits}f}" for bound in (low, high))
     return f"{value}{marks(stand_in)}{unit} ({start}\xa0to\xa0{end})".replace("-", "−")
 
 
