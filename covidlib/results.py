@@ -24,6 +24,7 @@ TABLES = {
 }
 RESULT_FILES = [*TABLES.values(), "run.json"]
 SUMMARIES = "summaries.json.gz"  # not in every run folder
+FORMULA = r"^([=+\-@\t\r'])"
 NUMERIC = r"seed|fold|group|images|value|low|high|score_.*"
 
 
@@ -126,7 +127,8 @@ def select(table: pd.DataFrame, /, **wanted: Any) -> pd.DataFrame:
 
 def write_table(table: pd.DataFrame, path: Path, compress: bool = False) -> None:
     """Write CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    table = _replace_in_text(table, r"^([=+\-@\t\r'])", r"'\1")
+    text = table.select_dtypes(["object", "str"]).columns
+    table = table.assign(**{c: table[c].replace(FORMULA, r"'\1", regex=True) for c in text})
     compression = {"method": "gzip", "mtime": 0, "filename": ""} if compress else None
     with path.open("wb") as file:
         table.to_csv(file, index=False, compression=compression, lineterminator="\n")
@@ -135,11 +137,7 @@ def write_table(table: pd.DataFrame, path: Path, compress: bool = False) -> None
 def read_table(path: Path) -> pd.DataFrame:
     """Read what `write_table` wrote, keeping names such as ``007`` and ``NA`` as text."""
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    for column in table.columns[table.columns.str.fullmatch(NUMERIC)]:
-        table[column] = pd.to_numeric(table[column])
-    return _replace_in_text(table, "^'", "")
-
-
-def _replace_in_text(table: pd.DataFrame, pattern: str, replacement: str) -> pd.DataFrame:
-    text = table.select_dtypes(["object", "str"]).columns
-    return table.assign(**{c: table[c].replace(pattern, replacement, regex=True) for c in text})
+    for column, is_number in zip(table, table.columns.str.fullmatch(NUMERIC), strict=True):
+        values = table[column]
+        table[column] = pd.to_numeric(values) if is_number else values.str.removeprefix("'")
+    return table
