@@ -6,7 +6,7 @@ PAPERS := ayalew2022 gopatoti2022 narin2021 all
 OUR_OWN := transfer shortcuts leaks own_model
 GRIDS := $(patsubst grids/%.yaml,%,$(wildcard grids/*.yaml grids/*/*.yaml))
 INSTALLED := .venv/installed
-# uv unpacks on every core, and so takes half the time of pip.
+# uv unpacks on every core, and so is quicker than pip.
 INSTALL := $(BIN)/uv pip install --python $(BIN)/python -c constraints.txt
 # Jupyter starts its kernel from the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
