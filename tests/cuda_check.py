@@ -54,7 +54,7 @@ def test_segmenter_and_detector_learn_on_cuda_and_predict_alike_on_the_cpu():
 
 
 @pytest.mark.parametrize(
-    "name", ["ozcan2021", "narin2021", "ayalew2022", "gopatoti2022", "shortcuts"]
+    "name", ["ozcan2021", "narin2021", "ayalew2022", "gopatoti2022", "shortcuts", "transfer"]
 )
 def test_notebooks_run_on_cuda(name, tmp_path):
     options = "-p dataset phantom -p profile quick -p weights random -p device cuda"
