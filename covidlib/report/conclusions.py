@@ -12,7 +12,7 @@ from covidlib.report.verdicts import legend
 from covidlib.results import Run, select
 
 METRIC = "balanced_accuracy"
-SEES = {"metadata": "a file's size and format", "border": "the frame of the picture"}
+SEES = {"metadata": "a file's width, height and format", "border": "the frame of the picture"}
 
 
 def show(run: Run) -> None:
