@@ -119,10 +119,12 @@ def grid_folders(out: Path) -> list[Path]:
 
 def select(table: pd.DataFrame, /, **wanted: Any) -> pd.DataFrame:
     """The rows whose columns have the wanted values, or one of a list of them. None means any."""
+    rows = np.arange(len(table))
     for column, value in wanted.items():
         if value is not None:
-            table = table[table[column].isin(value if isinstance(value, list | tuple) else [value])]
-    return table
+            allowed = value if isinstance(value, list | tuple) else [value]
+            rows = rows[table[column].array[rows].isin(allowed)]
+    return table.take(rows)
 
 
 def write_table(table: pd.DataFrame, path: Path, compress: bool = False) -> None:

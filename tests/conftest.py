@@ -3,10 +3,15 @@ from pathlib import Path
 
 import pytest
 
+from covidlib._core.startup import trim_overhead
 from covidlib.data.download import lacking
 from covidlib.data.manifest import registries
 
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_configure():
+    trim_overhead()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,6 +11,7 @@ from figure_search import figures_in, shown_images
 
 from book._ext.chapters import is_stale
 from covidlib.cli import main
+from covidlib.cli.kernel import KERNEL_ARGUMENTS
 from covidlib.data import load_dataset, write_phantoms
 from covidlib.papers import load_paper, notebook_names, paper_names
 from covidlib.papers.cells import present_cells, sealed_cells
@@ -48,7 +49,12 @@ def test_quick_run_on_the_real_sample_shows_its_predictions_and_no_image(
         "output_dir": str(tmp_path),
     }
     papermill.execute_notebook(
-        paper.notebook, executed, parameters, cwd=tmp_path, progress_bar=False
+        paper.notebook,
+        executed,
+        parameters,
+        cwd=tmp_path,
+        progress_bar=False,
+        extra_arguments=list(KERNEL_ARGUMENTS),
     )
     run = Run.load(tmp_path)
     unscored = {"YOLO", "DINOLungsOnly", "DINOLungsCropped"}  # a gate, and two left to full runs

@@ -98,15 +98,17 @@ def test_a_full_disk_leaves_the_published_files_as_they_were(tmp_path, monkeypat
     assert snapshot(root) == before
 
 
-def test_interrupted_and_simultaneous_runs_give_the_same_predictions(tmp_path, monkeypatch):
+def test_interrupted_and_simultaneous_runs_give_the_same_predictions(tmp_path, monkeypatch, capsys):
+    def arguments(out):
+        return ["run", *SMALL.split(), "--out", str(tmp_path / out)]
+
     def start(out):
         # A shell's background job would pass on that it ignores Ctrl-C.
         heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        command = [*COMMAND, "run", *SMALL.split(), "--out", tmp_path / out]
-        return subprocess.Popen(command, preexec_fn=heed)
+        return subprocess.Popen([*COMMAND, *arguments(out)], preexec_fn=heed)
 
     monkeypatch.setenv("COVIDLIB_CACHE", str(tmp_path / "clean"))
-    assert start("undisturbed").wait() == 0
+    assert main(arguments("undisturbed")) == 0
     monkeypatch.setenv("COVIDLIB_CACHE", str(shared := tmp_path / "shared"))
     for stop, status, entries in ((signal.SIGINT, 130, 1), (signal.SIGKILL, -9, 2)):
         process = start("stopped")
@@ -116,8 +118,8 @@ def test_interrupted_and_simultaneous_runs_give_the_same_predictions(tmp_path, m
         assert process.wait() == status
         assert not snapshot(tmp_path / "stopped")
     assert [process.wait() for process in [start("stopped"), start("beside")]] == [0, 0]
-    again = subprocess.check_output([*COMMAND, "run", *SMALL.split(), "--out", tmp_path / "beside"])
-    assert b"0 of 1 runs to do" in again
+    assert main(arguments("beside")) == 0
+    assert "0 of 1 runs to do" in capsys.readouterr().out
     expected = Run.load(tmp_path / "undisturbed" / "ozyurt2021").predictions
     for out in ("stopped", "beside"):
         pd.testing.assert_frame_equal(Run.load(tmp_path / out / "ozyurt2021").predictions, expected)

@@ -12,6 +12,12 @@ from covidlib._core.errors import InputError
 from covidlib.papers import load_paper, notebook_names
 
 RUNS_VARIABLE = "COVIDLIB_BOOK_RUNS"  # how the Sphinx extension learns of --runs
+JUPYTER_BOOK = """
+from covidlib._core.startup import trim_overhead
+trim_overhead()
+from jupyter_book.cli.main import main
+main()
+"""
 
 
 def build_book(runs: Path | None = None, out: Path | None = None) -> Path:
@@ -26,12 +32,10 @@ def build_book(runs: Path | None = None, out: Path | None = None) -> Path:
     out = (out or runs or root).absolute()
     for made in ("html", ".doctrees", "jupyter_execute"):
         shutil.rmtree(out / "_build" / made, ignore_errors=True)
-    launch = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     options = ["-W", "-n", "--keep-going", "-q", "--path-output", str(out)]
     environment = os.environ | {RUNS_VARIABLE: str(runs.absolute()) if runs else ""}
-    done = subprocess.run(
-        [*launch, "build", str(root), *options], env=environment, stdout=subprocess.DEVNULL
-    )
+    command = [sys.executable, "-c", JUPYTER_BOOK, "build", str(root), *options]
+    done = subprocess.run(command, env=environment, stdout=subprocess.DEVNULL)
     if done.returncode:
         raise InputError("The book did not build cleanly. Correct the warnings above.")
     return out / "_build" / "html" / "index.html"

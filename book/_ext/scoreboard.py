@@ -79,7 +79,7 @@ def every_number(sources: Sources) -> str:
         "paper": everything["paper"].unique(),
         "table": sorted(everything["table"].unique(), key=_table_order),
         "metric": sorted(everything["kind"].unique(), key=str.casefold),
-        "verdict": everything["verdict"].value_counts().index,
+        "verdict": [*VERDICTS, *sorted(set(everything["verdict"]) - set(VERDICTS))],
     }
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True)

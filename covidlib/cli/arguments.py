@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from covidlib._core.errors import InputError
+from covidlib._core.startup import trim_overhead
 from covidlib.cli.commands import CLAIMED, audit, book, claims, data_list, data_update, run, seal
 
 
@@ -90,6 +91,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
+    trim_overhead()
     try:
         return arguments.command(arguments)
     except (InputError, OSError) as error:

@@ -11,9 +11,14 @@ from jupyter_client.manager import AsyncKernelManager
 from traitlets import default
 from traitlets.config import Config
 
+from covidlib._core import startup
 from covidlib._core.progress import TERMINAL_VARIABLE
 
 LONGEST_FOLDER = 60  # a socket's whole path must fit in about 100 bytes
+KERNEL_ARGUMENTS = (
+    "--log-level=CRITICAL",  # or it logs the interrupt that shuts it down as an error
+    f"--ext={startup.__name__}",
+)
 
 
 class OwnPython(AsyncKernelManager):
@@ -37,6 +42,5 @@ def kernel_options() -> Iterator[dict[str, Any]]:
             "kernel_name": "python3",
             "kernel_manager_class": OwnPython,
             "config": Config({"KernelManager": sockets}),
-            # The kernel would log the interrupt that shuts it down as an error.
-            "extra_arguments": ["--log-level=CRITICAL"],
+            "extra_arguments": list(KERNEL_ARGUMENTS),
         }
