@@ -6,8 +6,7 @@ PAPERS := ayalew2022 gopatoti2022 narin2021 all
 OUR_OWN := transfer shortcuts leaks own_model
 GRIDS := $(patsubst grids/%.yaml,%,$(wildcard grids/*.yaml grids/*/*.yaml))
 INSTALLED := .venv/installed
-# uv unpacks on every core, and so is quicker than pip.
-INSTALL := $(BIN)/uv pip install --python $(BIN)/python -c constraints.txt
+INSTALL := .uv/bin/uv pip install --python $(BIN)/python -c constraints.txt
 # Jupyter starts its kernel from the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
@@ -56,9 +55,11 @@ benchmark: $(INSTALLED)
 	$(INSTALL) --quiet -e ".[benchmarks]"
 	$(BIN)/python -m benchmarks
 
-$(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -c constraints.txt uv
+$(INSTALLED): pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install -c constraints.txt uv
+	@# uv takes the Python that .python-version names, and downloads it if this machine has none.
+	.uv/bin/uv venv --allow-existing --seed .venv
 	$(INSTALL) -e ".[test,dask]"
 	@# Compiling every module takes longer than installing them, so only those in use are compiled.
 	$(BIN)/python -c "import covidlib.audit, covidlib.cli.runner, covidlib.study"

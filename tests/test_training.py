@@ -51,7 +51,7 @@ def test_fused_convolution_and_pooling_equals_torch(layer, dtype):
     incoming, inputs = torch.randint_like(theirs, -1, 2), [*fused.parameters(), x]
     inputs = [tensor for tensor in inputs if tensor.requires_grad]
     slopes = (torch.autograd.grad(out.float(), inputs, incoming) for out in (ours, theirs))
-    assert all(map(torch.equal, *slopes))
+    assert all(map(torch.equal, *slopes, strict=True))
 
 
 def test_unpooling_equals_torch():

@@ -70,7 +70,7 @@ def provenance(sources: Sources) -> str:
             }
         )
         if sources.runs:
-            points = pd.concat(map(side_by_side, runs, published[command]))["points"]
+            points = pd.concat(map(side_by_side, runs, published[command], strict=True))["points"]
             lines[-1]["differ from the published"] = f"{(points != 0).sum():,} of {len(points):,}"
     for readings in stored_readings(sources.root / "results"):
         about = readings.about

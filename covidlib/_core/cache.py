@@ -5,14 +5,12 @@ import time
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 
 from covidlib._core.files import cache_home, replacing
 from covidlib._core.timing import charge, timed
-
-T = TypeVar("T")
 
 
 def entry(key: str) -> Path:
@@ -43,7 +41,7 @@ def store(key: str, value: Any) -> None:
             cloudpickle.dump(value, file, protocol=5)  # a user's model may hold a lambda
 
 
-def cached(stage: str, key: str, compute: Callable[[], T], min_seconds: float = 0) -> T:
+def cached[T](stage: str, key: str, compute: Callable[[], T], min_seconds: float = 0) -> T:
     """Return the value stored under `key`, computing it first if need be.
 
     A value that takes under `min_seconds` is cheaper to redo than to keep, and is not stored.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numba
 import numpy as np
@@ -15,7 +15,6 @@ from covidlib._core.errors import InputError
 from covidlib._core.fingerprint import fingerprint
 from covidlib._core.progress import progress
 
-T = TypeVar("T")
 CHUNK = 256  # images held, and cached, at a time
 
 
@@ -37,7 +36,7 @@ class PerImage(TransformerMixin, BaseEstimator):
         return tags
 
 
-def map_threads(function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+def map_threads[T](function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
     """Map on as many threads as Numba may use; decoders and kernels release the GIL."""
     with ThreadPoolExecutor(numba.get_num_threads()) as pool:
         return list(pool.map(function, items))

@@ -12,11 +12,10 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 TERMINAL_VARIABLE = "COVIDLIB_TERMINAL"  # set for a kernel whose stderr is the user's terminal
 PASSING = "covidlib_passing"  # marks a notebook output that is not worth keeping
 
@@ -40,7 +39,7 @@ _tasks: list[Task] = []  # the outermost first
 _records: list[list[str]] = []
 
 
-def progress(
+def progress[T](
     items: Iterable[T], description: str, total: int | None = None, counts: bool = False
 ) -> Iterator[T]:
     """Iterate as a task."""

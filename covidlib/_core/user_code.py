@@ -25,7 +25,7 @@ def source_of(name: str, parameter: str) -> Path:
         return path.absolute()
     try:
         return Path(find_spec(place).origin)  # type: ignore[arg-type, union-attr]
-    except (ImportError, AttributeError, TypeError, ValueError):
+    except ImportError, AttributeError, TypeError, ValueError:
         raise InputError(
             f"{parameter}: there is no file or module {place!r}. Give the file's full path."
         ) from None

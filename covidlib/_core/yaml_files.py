@@ -1,22 +1,19 @@
 """Reading the YAML files that users write."""
 
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from covidlib._core.errors import InputError
 
-Model = TypeVar("Model", bound=BaseModel)
-T = TypeVar("T")
-
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-OneOrMore = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
+type OneOrMore[T] = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -40,7 +37,7 @@ def is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
-def read_yaml(path: Path, model: type[Model]) -> Model:
+def read_yaml[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     try:
         return model.model_validate(yaml.load(path.read_bytes(), _TextLoader))
     except yaml.YAMLError as error:

@@ -139,5 +139,5 @@ def _is_done(job: Job, out: Path) -> bool:
     """Whether the folder holds, unchanged, what this job made of the same inputs."""
     try:
         return _receipt(job, out).read_text() == fingerprint(_inputs(job), _outputs(job, out))
-    except (InputError, OSError):
+    except InputError, OSError:
         return False

@@ -132,14 +132,14 @@ class Dataset:
             raise InputError(f"controls: cannot be {controls!r}. Choose from: {', '.join(others)}.")
         return np.where(np.isin(self.labels, [positive, controls or others[0]]), self.labels, "")
 
-    def overlap_with(self, other: "Dataset | np.ndarray") -> np.ndarray:
+    def overlap_with(self, other: Dataset | np.ndarray) -> np.ndarray:
         """Which rows show a picture or a patient that `other`, a dataset or images, also has."""
         if isinstance(other, Dataset):
             return overlap(self, other)
         pairs = find_alike(self.sketches, np.stack(map_threads(sketch, other)))
         return self.table["group"].isin(self.table["group"].iloc[pairs["one"]]).to_numpy()
 
-    def with_controls_from(self, other: "Dataset", controls: str, positive: str) -> Self:
+    def with_controls_from(self, other: Dataset, controls: str, positive: str) -> Self:
         """This dataset's cases beside another dataset's controls."""
         cases = self.table[self.table["label"] == positive]
         borrowed = other.table[other.table["label"] == controls]

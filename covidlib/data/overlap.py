@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 SERIAL_NUMBER = re.compile(r"\D*0*\d{1,4}\D?")
 
 
-def overlap(tested: "Dataset", training: "Dataset") -> np.ndarray:
+def overlap(tested: Dataset, training: Dataset) -> np.ndarray:
     """Which rows of `tested` are in a group with a picture or a patient that `training` has."""
     pairs = find_alike(tested.sketches, training.sketches)
     own, theirs = (data.table["patient"].str.casefold() for data in (tested, training))
@@ -36,7 +36,7 @@ def overlap(tested: "Dataset", training: "Dataset") -> np.ndarray:
     return tested.table["group"].isin(tested.table["group"][is_shared]).to_numpy()
 
 
-def _share_ids(one: "Dataset", other: "Dataset", copies: pd.DataFrame) -> bool:
+def _share_ids(one: Dataset, other: Dataset, copies: pd.DataFrame) -> bool:
     """Whether one id means one person in both: as declared, or as their files show."""
     if one.id_space and other.id_space:
         return one.id_space == other.id_space

@@ -32,7 +32,7 @@ class Flow:
     groups: np.ndarray | None
     summary: dict[str, Any] = field(default_factory=dict)
     copies: dict[str, np.ndarray] = field(default_factory=dict)
-    next_steps: dict[str, "Flow"] = field(default_factory=dict, init=False)
+    next_steps: dict[str, Flow] = field(default_factory=dict, init=False)
     last_fit: dict[str, Any] = field(default_factory=dict, init=False)
 
     def y(self, part: str = "train") -> np.ndarray:
@@ -45,7 +45,7 @@ class Flow:
     def is_copy(self, part: str) -> np.ndarray:
         return self.copies.get(part, np.zeros(self.X[part].shape[0], bool))
 
-    def divided(self, split: Mapping[str, np.ndarray]) -> "Flow":
+    def divided(self, split: Mapping[str, np.ndarray]) -> Flow:
         """The training part, dealt out to the parts of `split`."""
         X, rows, copies = self.X["train"], self.rows["train"], self.is_copy("train")
         return replace(
@@ -55,7 +55,7 @@ class Flow:
             copies={part: copies[members] for part, members in split.items()},
         )
 
-    def joined(self) -> "Flow":
+    def joined(self) -> Flow:
         """All parts as one training part again."""
         return replace(
             self,
@@ -81,7 +81,7 @@ class Flow:
             self.last_fit = {key: cached(type(step).__name__, key, train, min_seconds=1)}
         return self.last_fit[key]
 
-    def through(self, steps: Sequence[Any]) -> "Flow":
+    def through(self, steps: Sequence[Any]) -> Flow:
         """Apply `steps`. The last few results are remembered for pipelines that start alike."""
         if not steps:
             return self
@@ -91,7 +91,7 @@ class Flow:
             self.next_steps = dict([*self.next_steps.items(), (key, result)][-2:])
         return self.next_steps[key].through(steps[1:])
 
-    def _apply(self, step: Any) -> "Flow":
+    def _apply(self, step: Any) -> Flow:
         if _is_plain_union(step):  # its branches then share their fits with other pipelines
             branches = [self.through(steps_of(branch)) for _, branch in step.transformer_list]
             X = {part: _side_by_side([branch.X[part] for branch in branches]) for part in self.X}

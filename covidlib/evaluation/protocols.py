@@ -140,9 +140,9 @@ class External:
         What results call this split.
     """
 
-    dataset: "Dataset"
+    dataset: Dataset
     positive: str | None
-    training: "Dataset | None" = None
+    training: Dataset | None = None
     trained_as: str | None = None
     is_apart: bool = False
     name: str = "external"
@@ -229,7 +229,7 @@ class Protocol:
         leaks = (self.before_split, self.carry_over, self.choose_on_test, self.split_anew)
         return bool(self.splitter and self.splitter.grouped and not (self.labels or any(leaks)))
 
-    def for_floors(self) -> "Protocol":
+    def for_floors(self) -> Protocol:
         """The same split and labels, with no leak through the steps of a pipeline."""
         return replace(self, before_split=(), carry_over=False, choose_on_test=None)
 

@@ -29,7 +29,7 @@ class KNN(HighestScore, BaseEstimator):
         self.n_folds = n_folds
         self.random_state = random_state
 
-    def candidates(self) -> dict[str, "KNN"]:
+    def candidates(self) -> dict[str, KNN]:
         return {f"k={k}": clone(self).set_params(k=k) for k in np.atleast_1d(self.k).tolist()}
 
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:

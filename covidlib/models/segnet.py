@@ -1,5 +1,6 @@
 """SegNet (Badrinarayanan et al. 2017)."""
 
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,10 @@ from covidlib.models.blocks import normalised_convolution, reframed, relit, unif
 from covidlib.models.training import Network
 
 VGG16 = ((1, 2), (2, 2), (4, 3), (8, 3), (8, 3))  # each stage's relative width and its depth
+
+
+def _convolutions(widths: list[int]) -> nn.Sequential:
+    return nn.Sequential(*(normalised_convolution(*pair) for pair in pairwise(widths)))
 
 
 class SegNet(Network):
@@ -68,8 +73,8 @@ class _EncoderDecoder(nn.Module):
             wide = factor * width
             down = [channels, *[wide] * depth]
             up = down[::-1] if self.encoders else [wide] * depth
-            self.encoders.append(nn.Sequential(*map(normalised_convolution, down, down[1:])))
-            self.decoders.insert(0, nn.Sequential(*map(normalised_convolution, up, up[1:])))
+            self.encoders.append(_convolutions(down))
+            self.decoders.insert(0, _convolutions(up))
             channels = wide
         self.classifier = nn.Conv2d(width, 1, 3, padding=1)
 

@@ -56,7 +56,7 @@ def _newton(
     n = len(duals)
     try:
         inverse = inv(kernel + RIDGE * kernel.diagonal().mean() * np.eye(n), assume_a="pos")
-    except (LinAlgError, ValueError):  # a sigmoid kernel need not be positive definite
+    except LinAlgError, ValueError:  # a sigmoid kernel need not be positive definite
         return duals
     # Each constraint, first the sum and then the bounds, takes one outer product off the inverse.
     taken, column = np.empty((n, n)), inverse.sum(axis=0)

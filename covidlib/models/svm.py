@@ -100,7 +100,7 @@ class SVM(_KernelClassifier):
         self.n_folds = n_folds
         self.random_state = random_state
 
-    def candidates(self) -> dict[str, "SVM"]:
+    def candidates(self) -> dict[str, SVM]:
         """An SVM for each kernel and C."""
         kernels, boxes = np.atleast_1d(self.kernel).tolist(), np.atleast_1d(self.C).tolist()
         candidates = {}

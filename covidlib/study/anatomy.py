@@ -29,7 +29,7 @@ class Chests(NamedTuple):
     origins: np.ndarray
     groups: np.ndarray
 
-    def through(self, step: PerImage) -> "Chests":
+    def through(self, step: PerImage) -> Chests:
         """The chests after a step on their images. Where it crops them, the masks follow."""
         masks = self.masks
         if isinstance(step, RegionOfInterest):
@@ -37,7 +37,7 @@ class Chests(NamedTuple):
             masks = np.array([step.crop(mask, like=image) > 127 for mask, image in pairs])
         return self._replace(images=step.transform(self.images), masks=masks)
 
-    def split(self, share: float, seed: int) -> tuple["Chests", "Chests"]:
+    def split(self, share: float, seed: int) -> tuple[Chests, Chests]:
         """The chests to train on, and `share` of the patients to test on."""
         held = hold_out(np.zeros(len(self.groups)), self.groups, share, seed)
         return Chests(*(a[~held] for a in self)), Chests(*(a[held] for a in self))

@@ -19,7 +19,7 @@ class Namespace:
     """A notebook's ``globals()``, or a plain mapping of parameters, and its checked `settings`."""
 
     def __init__(
-        self, paper: Paper, variables: Mapping[str, Any], earlier: "Namespace | None"
+        self, paper: Paper, variables: Mapping[str, Any], earlier: Namespace | None
     ) -> None:
         self.paper, self.variables = paper, variables
         self._is_globals = "__builtins__" in variables

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -32,8 +32,6 @@ from covidlib.study.external import external_name, external_test
 from covidlib.study.namespace import Namespace
 from covidlib.study.provenance import provenance, seconds_by_stage
 from covidlib.study.records import Records
-
-T = TypeVar("T")
 
 
 class Study:
@@ -90,7 +88,7 @@ class Study:
         """A caption for figures that are measured on the study's data outside any protocol."""
         return f"{self.data.name} is stand-in data (‡)." if self.data.is_stand_in else ""
 
-    def budget(self, full: T, quick: T) -> T:
+    def budget[T](self, full: T, quick: T) -> T:
         """`full`, or under the quick profile the smaller of the two."""
         return min(full, quick) if self.quick else full  # type: ignore[call-overload]
 
@@ -177,7 +175,7 @@ class Study:
             output = transform_cached(steps_of(pipeline), images)
         return output, sum(cost.seconds for cost in costs.values())
 
-    def cached(self, stage: str, function: Callable[..., T], *arguments: Any) -> T:
+    def cached[T](self, stage: str, function: Callable[..., T], *arguments: Any) -> T:
         """Call a function through the stage cache, and count its time towards this run."""
         with ledger(self._costs):
             return cached(stage, fingerprint(function, arguments), partial(function, *arguments))
