@@ -138,8 +138,11 @@ def write_table(table: pd.DataFrame, path: Path, compress: bool = False) -> None
 
 def read_table(path: Path) -> pd.DataFrame:
     """Read what `write_table` wrote, keeping names such as ``007`` and ``NA`` as text."""
-    table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    for column, is_number in zip(table, table.columns.str.fullmatch(NUMERIC), strict=True):
-        values = table[column]
-        table[column] = pd.to_numeric(values) if is_number else values.str.removeprefix("'")
+    columns = pd.read_csv(path, nrows=0).columns
+    numeric = columns[columns.str.fullmatch(NUMERIC)]
+    text = dict.fromkeys(columns.difference(numeric), str)
+    blanks = {column: [""] for column in numeric}
+    table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=blanks)
+    for column, values in table.items():
+        table[column] = values.str.removeprefix("'") if column in text else pd.to_numeric(values)
     return table

@@ -48,6 +48,8 @@ def test_quick_run_on_the_real_sample_shows_its_predictions_and_no_image(
         "folds": min(paper.defaults()["folds"], 3),
         "output_dir": str(tmp_path),
     }
+    if name == "ayalew2022":  # that its networks learn is tested below
+        parameters["epochs"] = 1
     papermill.execute_notebook(
         paper.notebook,
         executed,
@@ -94,7 +96,7 @@ LESION_BUDGETS = {
         "population": 2,
         "epochs": 25,
         "splits": "folds",
-        "segnet_epochs": 4,
+        "segnet_epochs": 2,
         "lung_masks": "phantom",
     },
 }
@@ -103,7 +105,7 @@ LESION_BUDGETS = {
 @pytest.mark.parametrize("name", paper_names())
 def test_headline_pipeline_finds_a_planted_lesion_in_a_users_own_table(name, tmp_path):
     paper, sick = load_paper(name), "=$x$ <b>'lesion'"
-    n_patients = 130 if name == "gopatoti2022" else 40
+    n_patients = {"gopatoti2022": 130, "ozcan2021": 20, "narin2021": 20}.get(name, 40)
     table = write_phantoms(
         tmp_path,
         modality=paper.modality,

@@ -58,7 +58,7 @@ def _changes(run: Run, results: pd.MultiIndex) -> dict[str, list[bool]]:
 
 
 def _draw_changes(axis: Any, changes: dict[str, list[bool]]) -> None:
-    lines, places = np.nonzero(list(changes.values()))
+    lines, places = np.nonzero(np.array(list(changes.values())))
     axis.plot(places, lines, "s", ms=3.5, color="#333333")
     axis.set(yticks=range(len(changes)), yticklabels=changes, ylim=(len(changes) - 0.5, -0.5))
     axis.set(xticks=[], xlabel="readings, by their as-published accuracy")

@@ -1,5 +1,7 @@
 """Ways to evaluate a pipeline, sound and unsound."""
 
+from __future__ import annotations  # or `help(External)` would look for `Dataset`
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
