@@ -24,7 +24,7 @@ jobs:
           python-version-file: .python-version
       - run: make book
         env:
-          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # spares gigabytes of CUDA
+          UV_TORCH_BACKEND: cpu # spares gigabytes of CUDA
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
